@@ -1,0 +1,63 @@
+// Builds the npm package into dist/: two wasm modules, the bundled TypeScript layer, and its types.
+
+import { build } from 'esbuild';
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { downloadBytes } from './size.js';
+
+const GENERATED = 'src/js/generated';
+
+/** @param {string} command @param {string[]} args */
+const run = (command, ...args) =>
+  execFileSync(command, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+
+/** @param {string} name @param {string} feature */
+function buildWasm(name, feature) {
+  const wasm = `${GENERATED}/${name}_bg.wasm`;
+  const messages = run(
+    'cargo',
+    'build',
+    '--release',
+    '--locked',
+    '--target=wasm32-unknown-unknown',
+    `--features=${feature}`,
+    '--message-format=json-render-diagnostics',
+  );
+  const compiled = /"([^"]*restride\.wasm)"/.exec(messages)?.[1] ?? '';
+  run(
+    'wasm-bindgen',
+    compiled,
+    '--target=web',
+    '--omit-default-module-path',
+    '--remove-producers-section',
+    `--out-dir=${GENERATED}`,
+    `--out-name=${name}`,
+  );
+  run('wasm-opt', wasm, '-Oz', '--strip-debug', '-o', wasm);
+  const packed = gzipSync(readFileSync(wasm), { level: 9 }).toString('base64');
+  writeFileSync(`${GENERATED}/${name}-wasm.ts`, `export default '${packed}' as string;\n`);
+}
+
+rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist');
+// Panic messages would otherwise hold the paths of the machine that built them.
+process.env.CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS = `--remap-path-prefix=${process.env.CARGO_HOME ?? `${process.env.HOME}/.cargo`}/registry/src=`;
+buildWasm('reference', 'js-reference');
+buildWasm('main', 'js');
+copyFileSync(`${GENERATED}/main_bg.wasm`, 'dist/restride.wasm');
+
+await build({
+  entryPoints: ['src/js/index.ts', 'src/js/reference.ts'],
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  target: 'es2022',
+  minify: true,
+  // wasm-bindgen lists a module once for each function that it imports from it.
+  logOverride: { 'duplicate-object-key': 'silent' },
+});
+execFileSync('tsc', ['--project', 'src/js'], { stdio: 'inherit' });
+rmSync('dist/types/generated', { recursive: true, force: true });
+console.error(`built dist/: the main entry is ${(downloadBytes('dist') / 1000).toFixed(1)} KB gzipped`);

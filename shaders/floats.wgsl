@@ -1,0 +1,121 @@
+// Exact conversions and comparisons on the bits of floats.
+//
+// WGSL's own may flush subnormals, round either way, and do anything with NaN and infinity. They
+// appear here only on values where they are exact.
+
+const SIGN_BIT = 0x80000000u;
+const INFINITE_F32 = 0x7f800000u;
+const INFINITE_F64 = 0x7ff00000u;
+
+fn is_nan32(f: u32) -> bool {
+    return (f & ~SIGN_BIT) > INFINITE_F32;
+}
+
+fn is_nan64(d: vec2u) -> bool {
+    return ((d.y & ~SIGN_BIT) | u32(d.x != 0u)) > INFINITE_F64;
+}
+
+// Drops 1 to 31 low bits of a 31-bit number.
+fn shift_to_even(m: u32, by: u32) -> u32 {
+    return (m + (1u << (by - 1u)) - 1u + ((m >> by) & 1u)) >> by;
+}
+
+fn float16_to_f32(h: u32) -> u32 {
+    let m = h & 0x7fffu;
+    let subnormal = bitcast<u32>(f32(m) * 0x1p-24f);
+    let normal = (m << 13u) + select(112u << 23u, 224u << 23u, m >= 0x7c00u);
+    return ((h & 0x8000u) << 16u) | select(normal, subnormal, m < 0x400u);
+}
+
+fn f32_to_float16(f: u32) -> u32 {
+    let m = f & ~SIGN_BIT;
+    var h = select(min(shift_to_even(m - (112u << 23u), 13u), 0x7c00u), 0x7e00u, is_nan32(f));
+    if (m < (113u << 23u)) {
+        h = shift_to_even((m & 0x7fffffu) | 0x800000u, min(126u - (m >> 23u), 25u));
+    }
+    return ((f >> 16u) & 0x8000u) | h;
+}
+
+fn bfloat16_to_f32(b: u32) -> u32 {
+    return b << 16u;
+}
+
+fn f32_to_bfloat16(f: u32) -> u32 {
+    return ((f >> 16u) & 0x8000u) | select(shift_to_even(f & ~SIGN_BIT, 16u), 0x7fc0u, is_nan32(f));
+}
+
+// The float32 for a mantissa whose leading one is bit 63. Rounding to odd, not to nearest even,
+// keeps a second rounding to 16 bits right.
+fn round_to_f32(exponent: i32, mantissa: vec2u, to_odd: bool) -> u32 {
+    let dropped = u32(7 + max(1 - exponent, 0));
+    let by = min(dropped, 31u);
+    let m = select((mantissa.y >> 1u) | (mantissa.y & 1u) | u32(mantissa.x != 0u), 1u, dropped > 31u);
+    let rounded = select(shift_to_even(m, by), (m >> by) | u32((m << (32u - by)) != 0u), to_odd);
+    return min((u32(clamp(exponent, 1, 255) - 1) << 23u) + rounded, INFINITE_F32);
+}
+
+fn integer_to_f32(a: vec2u, is_signed: bool, to_odd: bool) -> u32 {
+    let negative = is_negative64(a, is_signed);
+    let m = negate64_if(a, negative);
+    var f = bitcast<u32>(f32(m.x));
+    if ((m.y | (m.x >> 24u)) != 0u) {
+        let zeros = leading_zeros64(m);
+        f = round_to_f32(190 - i32(zeros), shift_left64(m, zeros), to_odd);
+    }
+    return (u32(negative) << 31u) | f;
+}
+
+fn integer_to_f64(a: vec2u, is_signed: bool) -> vec2u {
+    let negative = is_negative64(a, is_signed);
+    let zeros = leading_zeros64(negate64_if(a, negative));
+    let m = shift_left64(negate64_if(a, negative), zeros);
+    let up = ((m.x & 0x7ffu) + 0x3ffu + ((m.x >> 11u) & 1u)) >> 11u;
+    let d = add64(shift_right64(m, 11u), vec2u(up, (u32(negative) << 31u) | ((1085u - zeros) << 20u)));
+    return select(d, vec2u(), zeros == 64u);
+}
+
+fn exponent64(d: vec2u) -> i32 {
+    return i32((d.y >> 20u) & 0x7ffu) - 1023;
+}
+
+fn mantissa64(d: vec2u) -> vec2u {
+    return shift_left64(d, 11u) | vec2u(0u, SIGN_BIT);
+}
+
+fn f64_to_f32(d: vec2u, to_odd: bool) -> u32 {
+    return (d.y & SIGN_BIT) | select(round_to_f32(exponent64(d) + 127, mantissa64(d), to_odd), 0x7fc00000u, is_nan64(d));
+}
+
+fn f32_to_f64(f: u32) -> vec2u {
+    let m = f & ~SIGN_BIT;
+    // A subnormal moves up until its leading one is the lowest bit of the exponent.
+    let lift = max(countLeadingZeros(m), 8u) - 8u;
+    let bias = select(select(896u - lift, 1792u, m >= INFINITE_F32), 0u, m == 0u);
+    return vec2u((m << lift) << 29u, (f & SIGN_BIT) | (((m << lift) >> 3u) + (bias << 20u)));
+}
+
+// Truncates and saturates; NaN gives 0.
+fn f32_to_integer(f: u32, highest: u32, is_signed: bool) -> u32 {
+    let m = f & ~SIGN_BIT;
+    let whole = select(u32(bitcast<f32>(min(m, 0x4f7fffffu))), select(~0u, 0u, is_nan32(f)), m > 0x4f7fffffu);
+    return select(min(whole, highest), 0u - min(whole, select(0u, highest + 1u, is_signed)), f >= SIGN_BIT);
+}
+
+fn f64_to_integer(d: vec2u, highest: vec2u, is_signed: bool) -> vec2u {
+    let e = exponent64(d);
+    let negative = d.y >= SIGN_BIT;
+    let limit = select(highest, select(vec2u(), add64(highest, vec2u(1u, 0u)), is_signed), negative);
+    let whole = shift_right64(mantissa64(d), u32(63 - e));
+    let clipped = select(whole, limit, (e > 63) | less64(limit, whole, false));
+    return select(negate64_if(clipped, negative), vec2u(), (e < 0) | is_nan64(d));
+}
+
+// Integers in the order of the floats, with both zeros equal. `flip` reverses it. NaN is above all.
+fn rank32(f: u32, flip: u32) -> u32 {
+    return select(select(SIGN_BIT + f, 0u - f, f >= SIGN_BIT) ^ flip, ~0u, is_nan32(f));
+}
+
+fn rank64(d: vec2u, flip: u32) -> vec2u {
+    let rank = select(d + vec2u(0u, SIGN_BIT), sub64(vec2u(), d), d.y >= SIGN_BIT);
+    return select(rank ^ vec2u(flip), vec2u(~0u), is_nan64(d));
+}

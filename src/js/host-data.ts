@@ -1,0 +1,92 @@
+// Host data as bytes of a dtype, with no copy where it already is that.
+
+import { classOf, integer, integers, isList, refuse } from './check.js';
+import { DTYPES, FACTS, type DType } from './dtypes.js';
+import { optional, type Part } from './wire.js';
+
+/** Deeper than any rank, so that an array that holds itself is refused. */
+const DEEPEST = 33;
+
+/** Turns plain numbers into a dtype's bytes. */
+export type Convert = (numbers: unknown[], dtype: DType) => Uint8Array;
+
+export interface Host {
+  bytes: Uint8Array;
+  dtype: DType;
+  /** The shape that the data has by itself, if it is more than a flat list. */
+  shape?: number[];
+}
+
+export function flatten(data: unknown, name: string): { items: unknown[]; shape: number[] } {
+  const shape: number[] = [];
+  for (let level = data; isList(level) && shape.length < DEEPEST; level = level[0]) shape.push(level.length);
+  if (shape.reduce((a, b) => a * b, 1) > 2 ** 27) refuse(name, data, 'a typed array at this size', 'limit-exceeded');
+  const items: unknown[] = [];
+  const visit = (level: unknown, depth: number): void => {
+    if (isList(level) ? level.length !== shape[depth] : depth < shape.length)
+      refuse(name, level, `regular, of shape [${shape.join(', ')}]`, 'invalid-dimensions');
+    if (!isList(level)) items.push(level);
+    else for (let i = 0; i < level.length; i++) visit(level[i], depth + 1);
+  };
+  visit(data, 0);
+  return { items, shape };
+}
+
+/** The bytes of a typed array that may hold the dtype, or of a raw buffer. */
+export function viewBytes(data: unknown, dtype: DType, name: string): Uint8Array {
+  const [kind, [, ...arrays]] = [classOf(data), FACTS[dtype]];
+  const view = ArrayBuffer.isView(data) ? data : undefined;
+  if (!view && !kind.endsWith('ArrayBuffer')) refuse(name, data, 'a typed array or an ArrayBuffer');
+  if (isList(data) && !arrays.includes(kind.slice(0, -5)))
+    refuse(`${name} for ${dtype}`, data, `a ${arrays.join('Array or ')}Array`, 'dtype-mismatch');
+  try {
+    return view ? new Uint8Array(view.buffer, view.byteOffset, view.byteLength) : new Uint8Array(data as ArrayBuffer);
+  } catch {
+    return refuse(name, data, 'in a buffer that is not detached');
+  }
+}
+
+export function ownDType(data: unknown): DType {
+  const kind = classOf(data).replace('Clamped', '').slice(0, -5);
+  return DTYPES.find((dtype) => dtype !== 'bool' && FACTS[dtype][1] === kind) ?? 'float32';
+}
+
+export function hostData(data: unknown, dtype: DType, convert: Convert): Host {
+  if (Object(data) === data && !Array.isArray(data)) {
+    const bytes = viewBytes(data, dtype, 'data');
+    const buffer = bytes.buffer as { resizable?: boolean; growable?: boolean };
+    // WebGPU refuses a buffer whose length can change.
+    return { dtype, bytes: buffer.resizable || buffer.growable ? bytes.slice() : bytes };
+  }
+  const { items, shape } = flatten(data, 'data');
+  const isFlat = shape.length === 1;
+  if (!dtype.startsWith('complex')) return { dtype, bytes: convert(items, dtype), shape: isFlat ? undefined : shape };
+  if (!isFlat && shape.pop() !== 2)
+    refuse('complex data', data, 'interleaved parts, or arrays of [real, imaginary]', 'invalid-dimensions');
+  return {
+    dtype,
+    bytes: convert(items, dtype === 'complex64' ? 'float32' : 'float64'),
+    shape: isFlat ? undefined : shape,
+  };
+}
+
+interface Placed {
+  shape?: unknown;
+  strides?: unknown;
+  offset?: unknown;
+}
+
+/** Spreads a chunk into its data and the options that it stands for. */
+export function unchunk(data: unknown, given: Placed): [data: unknown, placed: Placed] {
+  if (classOf(data) !== 'Object' || !('data' in (data as object))) return [data, given];
+  const chunk = data as Record<string, unknown>;
+  if (Object.values(given).some((value) => value !== undefined))
+    refuse('a chunk', data, 'given without another shape, strides or offset');
+  return [
+    chunk.data,
+    { shape: integers(chunk.shape, 'shape'), strides: integers(chunk.stride, 'stride'), offset: chunk.offset },
+  ];
+}
+
+export const stridesPart = (strides: unknown): Part => optional(strides, (value) => integers(value, 'strides'));
+export const offsetPart = (offset: unknown): Part => optional(offset, (value) => integer(value, 'offset'));

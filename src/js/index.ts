@@ -1,0 +1,64 @@
+/**
+ * Tensor copy, transpose and iterators on WebGPU: any layout change, in any dtype, bit-exact.
+ * @module
+ */
+
+import { classOf, count, ofClass, options, refuse } from './check.js';
+import { RestrideError } from './error.js';
+import start, { open, type Engine } from './generated/main.js';
+import { Gpu } from './gpu.js';
+import { loader, type WasmSource } from './load.js';
+import { Session } from './session.js';
+
+export { DTYPES, type ArrayOf, type DType, type DTypeOf } from './dtypes.js';
+export { RestrideError, type ErrorCode } from './error.js';
+export type { Gpu, MemoryUse, Step, TextureOptions } from './gpu.js';
+export type { ImageMapping, ImageOptions, ImageSource } from './images.js';
+export type { Declaration, Grid, Kernel, KernelSpec, Recorded } from './kernel.js';
+export type { WasmSource } from './load.js';
+export { Source, Tensor } from './source.js';
+export type * from './types.js';
+export { set_knob } from './generated/main.js';
+
+export interface InitOptions {
+  /** The app's own device, which is never destroyed. By default the context requests one. */
+  device?: GPUDevice;
+  /** Hears of each failure that only the GPU could know about. The default is the console. */
+  onError?: (error: RestrideError) => void;
+  /** The most bytes of freed buffers to keep for reuse. The default is 256 MiB. */
+  cacheBytes?: number;
+  /** Your own copy of `restride/restride.wasm`. By default the one inside the package's JavaScript is used. */
+  wasm?: WasmSource;
+}
+
+const load = loader(start, () => import('./generated/main-wasm.js'));
+
+function whatIsMissing(): string | undefined {
+  if (globalThis.isSecureContext === false) return 'WebGPU needs a secure context: HTTPS or localhost';
+  const hasWebGpu = ('Window' in globalThis || 'WorkerGlobalScope' in globalThis) && globalThis.navigator?.gpu;
+  return hasWebGpu ? undefined : 'this environment has no WebGPU';
+}
+
+/** Whether WebGPU is there. `init()` can still find that it has no adapter. */
+export function isSupported(): boolean {
+  return !whatIsMissing();
+}
+
+/** Loads the wasm and opens a context. */
+export async function init(settings?: InitOptions): Promise<Gpu> {
+  const {
+    device,
+    onError = console.error,
+    cacheBytes = 2 ** 28,
+    wasm,
+  } = options(settings, 'init', ['device', 'onError', 'cacheBytes', 'wasm']);
+  if (device !== undefined) ofClass(device, 'device', 'GPUDevice');
+  if (typeof onError !== 'function') refuse('onError', onError, 'a function');
+  if (!/^(Undefined|String|URL|ArrayBuffer|Uint8Array|WebAssembly.Module)$/.test(classOf(wasm)))
+    refuse('wasm', wasm, 'a URL, bytes or a module');
+  const cap = count(cacheBytes, 'cacheBytes');
+  const missing = whatIsMissing();
+  if (missing) throw new RestrideError('unsupported', missing);
+  await load(wasm as WasmSource | undefined);
+  return new Gpu(new Session((await open(device, cap, onError)) as Engine));
+}

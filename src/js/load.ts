@@ -1,0 +1,32 @@
+// Gets a wasm module running, with no help from a bundler or a server.
+
+import { RestrideError } from './error.js';
+
+/** Where a copy of the package's `.wasm` file is, or its contents. */
+export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
+
+type Start = (options: { module_or_path: WasmSource | Promise<ArrayBuffer> }) => Promise<unknown>;
+
+/** The wasm is gzipped before it is put in base64, so that a server's gzip takes the base64 back out. */
+async function unpack(packed: Promise<{ default: string }>): Promise<ArrayBuffer> {
+  const text = atob((await packed).default);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).arrayBuffer();
+}
+
+/**
+ * A function that starts the module once. After a failure it tries again.
+ * @internal
+ */
+export function loader(
+  start: Start,
+  embedded: () => Promise<{ default: string }>,
+): (source?: WasmSource) => Promise<unknown> {
+  let started: Promise<unknown> | undefined;
+  return (source) =>
+    (started ??= start({ module_or_path: source ?? unpack(embedded()) }).catch((error: unknown) => {
+      started = undefined;
+      throw new RestrideError('unsupported', `the wasm did not load: ${String(error)}`);
+    }));
+}

@@ -1,0 +1,41 @@
+// Frees what a function allocated, except what it returns.
+
+import { refuse } from './check.js';
+import type { Session } from './session.js';
+import { stateOf } from './source.js';
+
+/** The result, its members at any depth, and the owners of the sources among them. */
+function reachable(result: unknown): Set<unknown> {
+  const found = new Set([result]);
+  for (const value of found) {
+    if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) continue;
+    const state = stateOf(value);
+    if (state) state.owners.forEach((owner) => found.add(owner));
+    else
+      for (const member of value instanceof Map || value instanceof Set ? value.values() : Object.values(value))
+        found.add(member);
+  }
+  return found;
+}
+
+/** Catches the promise of a plain function that calls an async one. */
+export function finished<T>(result: T, name: string): T {
+  return typeof (result as { then?: unknown } | undefined)?.then === 'function'
+    ? refuse(`the result of ${name}`, result, 'ready at once')
+    : result;
+}
+
+export function scope<T>(session: Session, work: () => T): T {
+  let kept = new Set<unknown>();
+  session.scopes.push([]);
+  try {
+    const result = finished(work(), 'scope');
+    kept = reachable(result);
+    return result;
+  } finally {
+    for (const owner of session.scopes.pop() ?? []) {
+      if (kept.has(owner) || (owner.buffer && kept.has(owner.buffer))) session.scopes.at(-1)?.push(owner);
+      else session.free(owner);
+    }
+  }
+}

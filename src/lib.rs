@@ -1,0 +1,59 @@
+//! Tensor copy, transpose and iterators on WebGPU: any layout change, in any dtype, bit-exact.
+//!
+//! Every operation is `destination view ← source`. A [`Tensor`] is a view of a GPU buffer, and a
+//! [`Source`] is anything with a value at each index. Sources are lazy, so a chain is one pass.
+//!
+//! ```
+//! use restride::{DType, Gpu};
+//!
+//! # pollster::block_on(async {
+//! let gpu = Gpu::new().await?;
+//! let pixels = gpu.from_slice(&[1u8, 2, 3, 4, 5, 6], &[2, 3])?;
+//! let planes = pixels.permute(&[1, 0])?.cast(DType::Float32)?.mul(0.5)?;
+//! assert_eq!(planes.read::<f32>().await?, [0.5, 2.0, 1.0, 2.5, 1.5, 3.0]);
+//! # Ok::<(), restride::Error>(())
+//! # }).unwrap();
+//! ```
+
+#![warn(missing_docs)]
+
+// Each module imports only from those above it.
+mod error;
+
+mod dtype;
+
+mod scalar;
+
+mod tokens;
+
+mod layout;
+
+mod source;
+
+mod writer;
+
+mod plan;
+
+mod gpu;
+
+mod ops;
+
+mod tensor;
+
+pub mod reference;
+
+#[cfg(all(target_arch = "wasm32", any(feature = "js", feature = "js-reference")))]
+mod js;
+
+pub use dtype::{DType, Element};
+pub use error::{Code, Error, Result};
+pub use gpu::{MemoryUse, Options};
+pub use half;
+pub use layout::{MAX_ELEMENTS, MAX_RANK, Slice};
+pub use ops::{Grid, Matrices, PadMode, Step, TextureOptions};
+pub use plan::Limits;
+pub use scalar::Scalar;
+pub use source::{BinaryOp, CacheMode, MAX_INPUTS, MAX_NODES};
+pub use tensor::{Gpu, Kernel, Lazy, Operand, Source, Stored, Strided, Tensor, Value};
+pub use wgpu;
+pub use writer::{Component, Declaration, KernelSpec, Storage, TensorArgument};

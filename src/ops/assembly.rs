@@ -1,0 +1,52 @@
+//! Several sources side by side.
+
+use super::Product;
+use crate::error::{List, Result, ensure};
+use crate::gpu::Context;
+use crate::layout::resolve_axis;
+use crate::source::Expr;
+use std::rc::Rc;
+
+impl Context {
+    pub fn concat(self: &Rc<Self>, sources: &[&Expr], axis: i64, out: Option<&Expr>) -> Result<Expr> {
+        ensure!(!sources.is_empty(), InvalidArgument, "there are no sources to join");
+        let (first, dtype) = (&sources[0].shape, sources[0].dtype());
+        let axis = resolve_axis(axis, first.len())?;
+        let mut shape = first.clone();
+        shape[axis] = 0;
+        for source in sources {
+            let fits =
+                source.shape.len() == first.len() && (0..first.len()).all(|k| k == axis || source.shape[k] == first[k]);
+            ensure!(
+                fits,
+                InvalidDimensions,
+                "cannot join shapes {} and {} along axis {axis}",
+                List(first),
+                List(&source.shape)
+            );
+            ensure!(
+                source.dtype() == dtype,
+                DtypeMismatch,
+                "cannot join {dtype} and {}; cast one of them",
+                source.dtype()
+            );
+            shape[axis] += source.shape[axis];
+        }
+        self.produce(Product { shape: &shape, dtype, out }, sources, &|plan, dst| {
+            let mut start = 0;
+            for source in sources {
+                plan.assign(&dst.narrow(axis, start, source.shape[axis], 1), source);
+                start += source.shape[axis];
+            }
+            Ok(())
+        })
+    }
+
+    pub fn stack(self: &Rc<Self>, sources: &[&Expr], axis: i64, out: Option<&Expr>) -> Result<Expr> {
+        let mut slabs = Vec::new();
+        for source in sources {
+            slabs.push(source.rearrange(&|layout| layout.unsqueeze(axis))?);
+        }
+        self.concat(&slabs.iter().collect::<Vec<_>>(), axis, out)
+    }
+}

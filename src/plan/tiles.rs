@@ -1,0 +1,100 @@
+//! Plans for `shaders/tiles.wgsl`: which axes form the two sides of a tile.
+
+use super::knobs::knob;
+use super::task::{Launch, Piece, fastest_axis};
+use super::walk::push_padded;
+use super::{THREADS, ceil_div};
+use crate::layout::{Axis, Space};
+use crate::writer::{Access, Family, Word};
+
+const GROUP_AXES: usize = 4;
+/// A side this long wastes little in its last tile.
+const LONG_SIDE: i64 = 1024;
+/// The tile's two tables of cursors must fit in workgroup memory beside it.
+const MOST_OPERANDS: usize = 7;
+
+fn count(axes: &[Axis]) -> i64 {
+    axes.iter().map(|axis| axis.extent).product()
+}
+
+pub(super) fn launch(piece: &Piece) -> Option<Launch> {
+    let (width, main) = (piece.width(0), piece.task.main);
+    let packed = width < 4;
+    let first_a = piece.fastest_source_axis().filter(|&a| a != 0 && piece.source_step(&piece.space.axes[a]) < 32)?;
+    let first_b = &piece.space.axes[0];
+    if packed && first_b.strides[0] != 1
+        || first_b.strides[main] == 0
+        || width > 8
+        || piece.windows.len() > MOST_OPERANDS
+    {
+        return None;
+    }
+
+    let mut left = piece.space.clone();
+    let edge_a = left.add_operand(0);
+    let edge_b = left.add_operand(0);
+    // Sides A and B. The shorter grows first, while some axis carries on where it ends.
+    let mut sides = [vec![left.axes.remove(first_a)], vec![left.axes.remove(0)]];
+    let mut open = [true; 2];
+    while let Some(k) = (0..2).filter(|&k| open[k]).min_by_key(|&k| count(&sides[k])) {
+        let (side, operand) = (&mut sides[k], [main, 0][k]);
+        let last = &side[side.len() - 1];
+        let end = last.strides[operand].abs() * last.extent;
+        let slack = if packed && k == 1 { 1 } else { 2 };
+        let next =
+            fastest_axis(&left.axes, operand).filter(|&next| left.axes[next].strides[operand].abs() <= slack * end);
+        match next.filter(|_| side.len() < GROUP_AXES && count(side) < LONG_SIDE) {
+            Some(next) => side.push(left.axes.remove(next)),
+            None => open[k] = false,
+        }
+    }
+    let [a, b] = sides;
+
+    let per_unit = (4 / width).max(1);
+    let halo = if packed { per_unit } else { 0 };
+    let (tile_a, units) = match width {
+        1 => (knob(30, 64), knob(31, 32)),
+        2 => (knob(32, 64), knob(33, 32)),
+        4 => (knob(34, 32), knob(35, 64)),
+        _ => (32, 32),
+    };
+    let step_b = units * per_unit - halo;
+    let (tiles_a, tiles_b) = (ceil_div(count(&a), tile_a), ceil_div(count(&b) + per_unit - 1, step_b));
+    if count(&a) * count(&b) * 100 < tiles_a * tile_a * tiles_b * step_b * knob(36, 35) {
+        return None;
+    }
+    // Loading several elements of A at once needs every input to run straight through it.
+    let straight = a.windows(2).all(|pair| pair[0].continues_in(&pair[1], 1));
+    let span = if straight { per_unit } else { 1 };
+
+    let mut outer = vec![left.still_axis(tiles_b), left.still_axis(tiles_a)];
+    (outer[0].strides[edge_b], outer[1].strides[edge_a]) = (step_b, tile_a);
+    if knob(37, 0) == 1 {
+        outer.swap(0, 1);
+    }
+    outer.append(&mut left.axes);
+    (left.offsets[edge_a], left.offsets[edge_b]) = (-count(&a), -count(&b));
+    let mut space = Space { axes: vec![a[0].stepped(span, 1), left.still_axis(1)], offsets: left.offsets };
+    push_padded(&mut space, &a);
+    push_padded(&mut space, &b);
+    let walk_axes = push_padded(&mut space, &outer);
+
+    let (family, dst) = match packed {
+        true => (Family::PackedTiles, Access { word: Word::Atomic, ..piece.single_store() }),
+        false => (Family::Tiles, piece.single_store()),
+    };
+    let mut launch = piece.launch(family, space, dst, None, count(&outer) * THREADS);
+    launch.kernel.stored = [per_unit, 1];
+    launch.kernel.constants = vec![
+        ("GROUP_AXES", GROUP_AXES as i64),
+        ("WALK_AXES", walk_axes),
+        ("TILE_A", tile_a),
+        ("TILE_UNITS", units),
+        ("PER_UNIT", per_unit),
+        ("HALO", halo),
+        ("SPAN", span),
+        ("LOADS", tile_a * units / span / THREADS),
+        ("STORES", tile_a * units / THREADS),
+    ];
+    Some(launch)
+}

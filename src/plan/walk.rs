@@ -1,0 +1,111 @@
+//! Orders the axes of a walk, so that the threads that run together stay close on both sides.
+
+use super::ceil_div;
+use super::knobs::knob;
+use super::task::{Launch, Piece, fastest_axis};
+use crate::layout::{Axis, Space};
+
+/// A space being dealt out as the digits of a thread's index, fastest first.
+pub(super) struct Walk {
+    left: Space,
+    digits: Vec<Axis>,
+    repeat: Axis,
+    /// The operands `edge0` and `edge1` that no ragged axis uses yet.
+    free_edges: std::ops::Range<usize>,
+}
+
+/// Pads to a multiple of four axes, so that ranks share pipelines. Returns the new count.
+pub(super) fn push_padded(space: &mut Space, axes: &[Axis]) -> i64 {
+    let count = axes.len().max(1).next_multiple_of(4);
+    space.axes.extend_from_slice(axes);
+    for _ in axes.len()..count {
+        space.axes.push(space.still_axis(1));
+    }
+    count as i64
+}
+
+/// Adds the operands `edge0` and `edge1`, both inside, and returns the first one's number.
+pub(super) fn add_edges(space: &mut Space) -> usize {
+    space.add_operand(-1);
+    space.add_operand(-1) - 1
+}
+
+impl Walk {
+    pub fn new(left: Space, first_edge: usize) -> Walk {
+        Walk { repeat: left.still_axis(1), left, digits: Vec::new(), free_edges: first_edge..first_edge + 2 }
+    }
+
+    /// Deals the axes for `repeat` items a thread.
+    pub fn interleave(&mut self, piece: &Piece, repeat: i64, base: usize) {
+        let main = piece.task.main;
+        let stages =
+            [(0, knob(base, 128)), (main, knob(base + 1, 128)), (0, knob(base + 2, 512)), (main, knob(base + 3, 256))];
+        for (operand, bytes) in stages {
+            self.cover(operand, ceil_div(bytes, piece.width(operand)));
+        }
+        let along = fastest_axis(&self.left.axes, if knob(base + 6, 1) == 1 { main } else { 0 })
+            .or(fastest_axis(&self.left.axes, 0));
+        if let Some(axis) = along.filter(|_| repeat > 1) {
+            self.repeat = self.take(axis, repeat, repeat);
+        }
+        for (operand, bytes) in [(0, knob(base + 4, 1024)), (main, knob(base + 5, 1024))] {
+            self.cover(operand, ceil_div(bytes, piece.width(operand)));
+        }
+    }
+
+    /// Deals an operand's fastest axes, until what is left of them steps by `elements` or more.
+    pub fn cover(&mut self, operand: usize, elements: i64) {
+        while let Some(axis) = fastest_axis(&self.left.axes, operand) {
+            let wanted = ceil_div(elements, self.left.axes[axis].strides[operand].abs());
+            if wanted == 1 {
+                return;
+            }
+            let digit = self.take(axis, wanted, 2 * wanted - 1);
+            if digit.extent == 1 {
+                return;
+            }
+            self.digits.push(digit);
+        }
+    }
+
+    /// Splits about `wanted` indices, and at most `most`, off the fast end of an axis.
+    fn take(&mut self, axis: usize, wanted: i64, most: i64) -> Axis {
+        let axis = &mut self.left.axes[axis];
+        let extent = axis.extent;
+        let has_edge = axis.strides[self.free_edges.end - 2..self.free_edges.end] != [0, 0];
+        let may_be_ragged = has_edge || !self.free_edges.is_empty();
+        let divisor =
+            (wanted / 2 + 1..=most).filter(|size| extent % size == 0).min_by_key(|size| (size - wanted).abs());
+        let size = match divisor {
+            _ if extent <= most => extent,
+            // On a long axis a ragged end wastes little, and a round size keeps cache lines whole.
+            _ if may_be_ragged && extent >= 16 * wanted => wanted,
+            Some(divisor) => divisor,
+            None if may_be_ragged => ceil_div(extent, ceil_div(extent, wanted)),
+            None => 1,
+        };
+        if extent % size != 0
+            && !has_edge
+            && let Some(edge) = self.free_edges.next()
+        {
+            (axis.strides[edge], self.left.offsets[edge]) = (1, -extent);
+        }
+        let digit = axis.stepped(size, 1);
+        *axis = axis.stepped(ceil_div(extent, size), size);
+        digit
+    }
+
+    /// The space of a kernel on `shaders/walk.wgsl`: `leading`, the repeat, and then the digits.
+    pub fn finish(mut self, leading: Vec<Axis>, repeat: i64, launch: &dyn Fn(Space, i64) -> Launch) -> Launch {
+        self.digits.append(&mut self.left.axes);
+        self.left.axes = self.digits;
+        self.left.coalesce();
+        let (threads, repeat_axis) = (self.left.size(), leading.len() as i64);
+        let mut space = Space { axes: leading, offsets: self.left.offsets };
+        space.axes.push(self.repeat);
+        let walk_axes = push_padded(&mut space, &self.left.axes);
+        let mut launch = launch(space, threads);
+        launch.kernel.constants.extend([("REPEAT", repeat), ("REPEAT_AXIS", repeat_axis), ("WALK_AXES", walk_axes)]);
+        launch
+    }
+}

@@ -1,0 +1,133 @@
+//! Sources that own no buffer, and the stepping of a 1-D source.
+
+use super::{BinaryOp, Expr, Node, Op};
+use crate::dtype::{DType, Kind};
+use crate::error::{Error, List, Result, ensure, error};
+use crate::layout::{Layout, element_count};
+use crate::scalar::Scalar;
+
+/// CUB's load and store modes. WGSL has no cache hints, so each maps to the closest real access:
+/// `Cv`, `Wt` and `Volatile` to atomic words, and the rest to plain storage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum CacheMode {
+    Default,
+    Ca,
+    Cg,
+    Cs,
+    Cv,
+    Ldg,
+    Volatile,
+    Wb,
+    Wt,
+}
+
+impl std::str::FromStr for CacheMode {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<CacheMode> {
+        use CacheMode::*;
+        const NAMES: &str = "default ca cg cs cv ldg volatile wb wt";
+        let found = NAMES.split(' ').position(|known| known == name);
+        let index = found.ok_or_else(|| error!(InvalidArgument, "'{name}' is not one of the cache modes: {NAMES}"))?;
+        Ok([Default, Ca, Cg, Cs, Cv, Ldg, Volatile, Wb, Wt][index])
+    }
+}
+
+impl Expr {
+    pub fn constant(value: Scalar, shape: &[i64], dtype: DType) -> Result<Expr> {
+        element_count(shape)?;
+        Ok(Expr::leaf(shape, Node { bits: value.bits(dtype)?, ..Node::new(Op::Constant, dtype) }))
+    }
+
+    /// A scalar of this source's dtype.
+    pub fn scalar(&self, value: Scalar) -> Result<Expr> {
+        Expr::constant(value, &[], self.dtype())
+    }
+
+    /// Four words for a formula, as a scalar.
+    pub fn words(bits: [u32; 4]) -> Expr {
+        Expr::leaf(&[], Node { bits, ..Node::new(Op::Constant, DType::Complex128) })
+    }
+
+    /// A layout's positions, as uint32.
+    pub fn positions(layout: Layout) -> Expr {
+        let shape = layout.shape.clone();
+        Expr::leaf(&shape, Node { layout: Some(layout), ..Node::new(Op::Position, DType::Uint32) })
+    }
+
+    /// `start + i · step`, where `i` counts in row-major order.
+    pub fn counting(start: Scalar, step: Scalar, shape: &[i64], dtype: DType) -> Result<Expr> {
+        let count = element_count(shape)?;
+        let countable = dtype.is_integer() || dtype.kind() == Kind::Float;
+        ensure!(countable, Unsupported, "cannot count in {dtype}");
+        let working = if dtype.is_integer() { dtype } else { float_counter(start, step, count, dtype)? };
+        // Counting down in an unsigned dtype subtracts.
+        let (op, step) = match step.integer() {
+            Some(down @ ..0) if working.kind() == Kind::Unsigned => (BinaryOp::Sub, Scalar::Int(down.saturating_neg())),
+            _ => (BinaryOp::Add, step),
+        };
+        let index = Expr::positions(Layout::dense(shape)).cast(working)?;
+        let distance = index.binary(BinaryOp::Mul, &index.scalar(step)?)?;
+        index.scalar(start)?.binary(op, &distance)?.cast(dtype)
+    }
+
+    /// Each element's row-major index, as int32.
+    pub fn index(&self) -> Result<Expr> {
+        ensure!(
+            self.size() <= 1 << 31,
+            LimitExceeded,
+            "shape {} has indices past the limit of int32",
+            List(&self.shape)
+        );
+        Expr::positions(Layout::dense(&self.shape)).cast(DType::Int32)
+    }
+
+    pub fn cache_modified(&self, mode: CacheMode) -> Result<Expr> {
+        let mut view = self.view()?;
+        view.atomic = matches!(mode, CacheMode::Cv | CacheMode::Wt | CacheMode::Volatile);
+        Ok(Expr { position: self.position, ..view.expr() })
+    }
+
+    /// Moves the start of a 1-D source, anywhere between where it began and its end.
+    pub fn advance(&self, steps: i64) -> Result<Expr> {
+        ensure!(
+            self.shape.len() == 1,
+            InvalidDimensions,
+            "only a 1-D source advances, not shape {}",
+            List(&self.shape)
+        );
+        let (position, left) = (self.position, self.shape[0]);
+        ensure!(
+            (-position..=left).contains(&steps),
+            OutOfBounds,
+            "cannot advance by {steps} from position {position}, with {left} elements left"
+        );
+        let mut result = self.rearrange(&|layout| {
+            Ok(Layout {
+                shape: vec![left - steps],
+                offset: layout.offset + steps * layout.strides[0],
+                ..layout.clone()
+            })
+        })?;
+        result.position = position + steps;
+        Ok(result)
+    }
+}
+
+/// The dtype to count a float in: int64 where whole numbers outgrow float32, so they round once.
+fn float_counter(start: Scalar, step: Scalar, count: i64, dtype: DType) -> Result<DType> {
+    let magnitude = |scalar: Scalar| i64::try_from(scalar.integer()?).ok()?.checked_abs();
+    let furthest = || magnitude(step)?.checked_mul(count)?.checked_add(magnitude(start)?);
+    match furthest() {
+        Some(furthest) if furthest > 1 << 24 || dtype == DType::Float64 => Ok(DType::Int64),
+        _ => {
+            ensure!(
+                dtype != DType::Float64,
+                Unsupported,
+                "WGSL counts float64 only in whole numbers, not from {start} by {step}"
+            );
+            Ok(DType::Float32)
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The Rust API: handles that keep buffers alive, over the operations of `ops`.
+
+mod context;
+mod kernel;
+mod source;
+mod stored;
+
+pub use context::Gpu;
+pub use kernel::{Kernel, Value};
+pub use source::Operand;
+pub use stored::Strided;
+
+use crate::error::{Result, ensure};
+use crate::gpu::Context;
+use crate::source::Expr;
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+/// Marks a [`Source`] that computes its values when they are consumed.
+#[derive(Clone, Copy, Debug)]
+pub enum Lazy {}
+
+/// Marks a [`Source`] that is a view of a buffer.
+#[derive(Clone, Copy, Debug)]
+pub enum Stored {}
+
+/// Anything with a shape and a value at each index. It reads its inputs when it is consumed.
+///
+/// Clones and views share buffers. A buffer is freed with the last source that refers to it.
+pub struct Source<Kind = Lazy> {
+    gpu: Gpu,
+    expr: Expr,
+    holds: Vec<Rc<Hold>>,
+    kind: PhantomData<Kind>,
+}
+
+/// A dtype, a shape, signed strides and an offset over a GPU buffer.
+pub type Tensor = Source<Stored>;
+
+/// Keeps one memory from being released.
+struct Hold {
+    context: Rc<Context>,
+    id: i64,
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.context.release(self.id, false);
+    }
+}
+
+impl<Kind> Clone for Source<Kind> {
+    fn clone(&self) -> Self {
+        self.derive(self.expr.clone())
+    }
+}
+
+impl<Kind> std::fmt::Debug for Source<Kind> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} {:?}", self.expr.dtype(), self.expr.shape)
+    }
+}
+
+impl<Kind> Source<Kind> {
+    /// Another source over the same memories.
+    fn derive<Other>(&self, expr: Expr) -> Source<Other> {
+        Source { gpu: self.gpu.clone(), expr, holds: self.holds.clone(), kind: PhantomData }
+    }
+
+    /// The plain data, if it is alive.
+    fn live(&self) -> Result<&Expr> {
+        self.gpu.admit(self)
+    }
+}
+
+impl Gpu {
+    /// A source's plain data, if it is alive and belongs to this context.
+    fn admit<'a, Kind>(&self, source: &'a Source<Kind>) -> Result<&'a Expr> {
+        ensure!(
+            Rc::ptr_eq(&self.context, &source.gpu.context),
+            InvalidArgument,
+            "the source belongs to another context"
+        );
+        self.context.check(&source.expr)?;
+        Ok(&source.expr)
+    }
+
+    fn admit_all<'a, Kind>(&self, sources: &[&'a Source<Kind>]) -> Result<Vec<&'a Expr>> {
+        sources.iter().map(|source| self.admit(source)).collect()
+    }
+
+    /// The handle that owns whatever memory a new source has.
+    fn own<Kind>(&self, expr: Expr) -> Source<Kind> {
+        let holds =
+            expr.memories().map(|memory| Rc::new(Hold { context: self.context.clone(), id: memory.id })).collect();
+        Source { gpu: self.clone(), expr, holds, kind: PhantomData }
+    }
+
+    /// Runs an operation that fills `out`, or else makes a new tensor.
+    fn produce(
+        &self,
+        out: Option<&Tensor>,
+        operation: impl FnOnce(&Rc<Context>, Option<&Expr>) -> Result<Expr>,
+    ) -> Result<Tensor> {
+        let made = operation(&self.context, out.map(|out| self.admit(out)).transpose()?)?;
+        Ok(out.map_or_else(|| self.own(made), Tensor::clone))
+    }
+}

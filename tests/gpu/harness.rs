@@ -1,0 +1,114 @@
+//! Contexts, seeded data and comparisons.
+
+use fastrand::Rng;
+use restride::reference::{self, Array};
+use restride::{Code, DType, Gpu, Limits, Options, Result, Source, Strided, Tensor, wgpu};
+
+/// Every kernel family is in play, however small the tensor.
+pub const TUNED: Limits = Limits { small_bytes: 0, ..Limits::DEFAULT };
+/// Small tensors already need splitting.
+pub const TINY: Limits = Limits { binding_bytes: 2048, storage_buffers: 4, workgroups_per_axis: 3, ..TUNED };
+
+/// A context on a device with WebGPU's default limits. Without an adapter the test fails.
+pub async fn gpu_with(limits: Limits) -> Gpu {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        flags: wgpu::InstanceFlags::empty(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
+    let adapter = instance.request_adapter(&Default::default()).await.expect("a GPU adapter");
+    let (device, queue) = adapter.request_device(&Default::default()).await.expect("a device");
+    Gpu::from_device(
+        &device,
+        &queue,
+        Options { limits: Some(limits), on_error: Box::new(|_| {}), ..Default::default() },
+    )
+    .unwrap()
+}
+
+pub async fn gpu() -> Gpu {
+    gpu_with(Limits::DEFAULT).await
+}
+
+pub fn signed(shape: &[usize]) -> Vec<i64> {
+    shape.iter().map(|&extent| extent as i64).collect()
+}
+
+pub fn width(dtype: DType) -> usize {
+    dtype.width() as usize
+}
+
+pub fn random_bytes(rng: &mut Rng, length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    rng.fill(&mut bytes);
+    bytes
+}
+
+/// A flat tensor of random bits, and a copy of them.
+pub fn random_tensor(gpu: &Gpu, rng: &mut Rng, dtype: DType, length: usize) -> (Tensor, Vec<u8>) {
+    let bytes = random_bytes(rng, length * width(dtype));
+    (gpu.from_bytes(&bytes, dtype, &[length as i64], Strided::default()).unwrap(), bytes)
+}
+
+pub fn elements(bytes: &[u8], dtype: DType) -> Vec<u128> {
+    bytes
+        .chunks(width(dtype))
+        .map(|element| element.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte)))
+        .collect()
+}
+
+pub fn upload(gpu: &Gpu, array: &Array<u128>, dtype: DType) -> Tensor {
+    let bytes: Vec<u8> =
+        array.items.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width(dtype))).collect();
+    gpu.from_bytes(&bytes, dtype, &signed(&array.shape), Strided::default()).unwrap()
+}
+
+pub fn line(items: Vec<u128>) -> Array<u128> {
+    Array { shape: vec![items.len()], items }
+}
+
+pub fn random_array(rng: &mut Rng, shape: &[usize], dtype: DType) -> Array<u128> {
+    Array::from_fn(shape, |_| rng.u128(..) >> (128 - 8 * width(dtype)))
+}
+
+/// A whole number's bits in a dtype, wrapped or rounded.
+pub fn bits(value: i64, dtype: DType) -> u128 {
+    reference::cast((value as u64).into(), DType::Int64, dtype)
+}
+
+#[track_caller]
+pub fn assert_same<T: PartialEq + std::fmt::Debug>(got: &[T], expected: &[T], what: &str) {
+    assert_eq!(got.len(), expected.len(), "{what}: lengths differ");
+    if got != expected {
+        let at = got.iter().zip(expected).position(|(a, b)| a != b).unwrap();
+        panic!("{what}: item {at} is {:x?}, not {:x?}", got[at], expected[at]);
+    }
+}
+
+/// Compares the shape and every bit.
+pub async fn assert_reads<Kind>(source: &Source<Kind>, expected: &Array<u128>, what: &str) {
+    assert_eq!(source.shape(), signed(&expected.shape), "{what}");
+    assert_same(&elements(&source.read_bytes().await.unwrap(), source.dtype()), &expected.items, what);
+}
+
+/// As [`assert_reads`], but a NaN may have any payload.
+pub async fn assert_computes<Kind>(source: &Source<Kind>, expected: &Array<u128>, what: &str) {
+    let dtype = source.dtype();
+    let plain = |items: &[u128]| {
+        items.iter().map(|&bits| (!reference::is_nan(bits, dtype)).then_some(bits)).collect::<Vec<_>>()
+    };
+    assert_eq!(source.shape(), signed(&expected.shape), "{what}");
+    assert_same(&plain(&elements(&source.read_bytes().await.unwrap(), dtype)), &plain(&expected.items), what);
+}
+
+#[track_caller]
+pub fn assert_refused<T>(result: Result<T>, code: Code, naming: &str) {
+    let Err(error) = result else { panic!("expected {code:?} naming {naming}") };
+    assert!(
+        error.code() == code && error.message().contains(naming),
+        "expected {code:?} naming {naming}, got {error:?}"
+    );
+}
+
+pub const REAL: [DType; 13] = *DType::ALL.first_chunk().unwrap();
+pub const ONE_OF_EACH_WIDTH: [DType; 5] =
+    [DType::Int8, DType::Float16, DType::Float32, DType::Int64, DType::Complex128];

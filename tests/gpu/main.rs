@@ -1,0 +1,30 @@
+//! The Rust API against the CPU reference, on a real WebGPU device: natively and in browsers.
+
+#[cfg(target_arch = "wasm32")]
+wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
+
+/// Declares async tests for whichever runner the target has.
+macro_rules! gpu_tests {
+    ($($test:item)*) => {
+        $(#[cfg_attr(target_arch = "wasm32", wasm_bindgen_test::wasm_bindgen_test)]
+        #[cfg_attr(not(target_arch = "wasm32"), pollster::test)]
+        $test)*
+    };
+}
+
+mod harness;
+mod random;
+
+mod arguments;
+mod arithmetic;
+mod assembly;
+mod batched;
+mod casts;
+mod extrema;
+mod iterators;
+mod kernels;
+mod nchw;
+mod properties;
+mod sequences;
+mod sub_tensor;
+mod textures;

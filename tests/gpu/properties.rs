@@ -1,0 +1,172 @@
+//! Seeded random views and source trees.
+
+use crate::harness::*;
+use crate::random::{Mirrored, check_set, permutation, place, shape};
+use fastrand::Rng;
+use restride::reference::{self, Array};
+use restride::{BinaryOp, CacheMode, Code, DType, Gpu, Lazy, Limits, Strided};
+use std::collections::BTreeSet;
+
+/// Set `RESTRIDE_ROUNDS` at build time for a longer search.
+fn rounds(usual: u64) -> u64 {
+    usual * option_env!("RESTRIDE_ROUNDS").map_or(1, |times| times.parse().unwrap())
+}
+
+/// Tries chains of views until there were `least` of them, and every family in `wanted` has run.
+async fn check_views(limits: Limits, dtype: DType, most_bytes: usize, least: u64, wanted: &[&str]) {
+    let gpu = gpu_with(limits).await;
+    let mut seen = BTreeSet::new();
+    for seed in 0..least + 400 {
+        if seed >= least && wanted.iter().all(|family| seen.contains(family)) {
+            return;
+        }
+        let rng = &mut Rng::with_seed(seed * 16 + dtype as u64);
+        let shape = shape(rng, most_bytes / width(dtype).min(4));
+        let mut placed = place(&gpu, rng, &shape, dtype);
+        for _ in 0..rng.usize(..4) {
+            placed.view = placed.view.rearrange(rng, true);
+        }
+        let what = format!("seed {seed}, strides {:?}", placed.view.source.strides());
+        seen.extend(
+            check_set(&gpu, rng, &Mirrored { array: placed.values(), source: placed.view.source }, &what).await,
+        );
+    }
+    panic!("{dtype} reached only {seen:?}");
+}
+
+const INTEGERS: [DType; 8] =
+    [DType::Int8, DType::Uint8, DType::Int16, DType::Uint16, DType::Int32, DType::Uint32, DType::Int64, DType::Uint64];
+
+/// A random source of a shape. Its floats only come from integers, so that every bit is defined.
+fn tree(gpu: &Gpu, rng: &mut Rng, shape: &[usize], dtype: DType, depth: u32) -> Mirrored<u128, Lazy> {
+    let (size, is_integer) = (shape.iter().product::<usize>() as i64, INTEGERS.contains(&dtype));
+    let counted = |value: &dyn Fn(i64) -> u128| Array { shape: shape.into(), items: (0..size).map(value).collect() };
+    let (source, array) = match rng.u32(if depth == 0 { 0..6 } else { 4..12 }) {
+        0 => (gpu.constant(99, &signed(shape), dtype).unwrap(), counted(&|_| bits(99, dtype))),
+        1 if dtype != DType::Bool => {
+            (gpu.counting(7, -3, &signed(shape), dtype).unwrap(), counted(&|i| bits(7 - 3 * i, dtype)))
+        }
+        6..8 => {
+            let from = INTEGERS[rng.usize(..8)];
+            let inner = tree(gpu, rng, shape, from, depth - 1);
+            (inner.source.cast(dtype).unwrap(), inner.array.map(|item| reference::cast(item, from, dtype)))
+        }
+        8..11 if is_integer => {
+            let lesser: Vec<usize> = shape[rng.usize(..=shape.len().min(1))..]
+                .iter()
+                .map(|&extent| if rng.u32(..4) == 0 { 1 } else { extent })
+                .collect();
+            let (a, b, op) = (
+                tree(gpu, rng, shape, dtype, depth - 1),
+                tree(gpu, rng, &lesser, dtype, depth - 1),
+                BinaryOp::ALL[rng.usize(..6)],
+            );
+            let other = b.array.broadcast_to(shape);
+            (
+                a.source.binary(op, &b.source).unwrap(),
+                Array::from_fn(shape, |index| reference::binary(op, a.array.at(index), other.at(index), dtype)),
+            )
+        }
+        11 => {
+            let axes = permutation(rng, shape.len());
+            let mut inner = shape.to_vec();
+            axes.iter().zip(shape).for_each(|(&axis, &extent)| inner[axis] = extent);
+            return tree(gpu, rng, &inner, dtype, depth - 1).permute(&axes);
+        }
+        kind => {
+            let placed = place(gpu, rng, shape, dtype);
+            let tensor = &placed.view.source;
+            let source = match kind {
+                2 => tensor.bind_texture().unwrap(),
+                3 => tensor.cache_modified(CacheMode::Volatile).unwrap().lazy(),
+                _ => tensor.lazy(),
+            };
+            (source, placed.values())
+        }
+    };
+    Mirrored { source, array }
+}
+
+async fn check_trees(limits: Limits, most_elements: usize, count: u64) {
+    let gpu = gpu_with(limits).await;
+    for seed in 0..count {
+        let rng = &mut Rng::with_seed(seed);
+        let (shape, dtype) = (shape(rng, most_elements), REAL[rng.usize(1..13)]);
+        let mut source = tree(&gpu, rng, &shape, dtype, 3);
+        for _ in 0..rng.usize(..3) {
+            source = source.rearrange(rng, true);
+        }
+        check_set(&gpu, rng, &source, &format!("seed {seed}")).await;
+    }
+}
+
+const NARROW: [&str; 6] = ["runs", "blocks", "short-axis", "packed-tiles", "gather-runs", "gather-elements"];
+const WIDE: [&str; 6] = ["runs", "blocks", "tiles", "gather-runs", "gather-elements", "elements"];
+
+gpu_tests! {
+    async fn views_of_one_byte() {
+        check_views(TUNED, DType::Int8, 40_000, rounds(60), &NARROW).await;
+    }
+
+    async fn views_of_two_bytes() {
+        check_views(TUNED, DType::Float16, 80_000, rounds(60), &NARROW).await;
+    }
+
+    async fn views_of_four_bytes() {
+        check_views(TUNED, DType::Float32, 160_000, rounds(60), &[&WIDE[..], &["short-axis"]].concat()).await;
+    }
+
+    async fn views_of_eight_bytes() {
+        check_views(TUNED, DType::Int64, 160_000, rounds(40), &WIDE[..4]).await;
+    }
+
+    async fn views_of_sixteen_bytes() {
+        check_views(TUNED, DType::Complex128, 80_000, rounds(30), &["runs", "elements"]).await;
+    }
+
+    async fn small_views_use_the_general_kernels() {
+        for dtype in ONE_OF_EACH_WIDTH {
+            check_views(Limits::DEFAULT, dtype, 8000, rounds(40), &[]).await;
+        }
+    }
+
+    async fn views_split_to_fit_tiny_limits() {
+        for dtype in ONE_OF_EACH_WIDTH {
+            check_views(TINY, dtype, 8000, rounds(10), &[]).await;
+        }
+    }
+
+    async fn source_trees() {
+        check_trees(TUNED, 10_000, rounds(60)).await;
+    }
+
+    async fn source_trees_split_to_fit_tiny_limits() {
+        check_trees(Limits { small_bytes: 1 << 20, ..TINY }, 1500, rounds(25)).await;
+    }
+
+    async fn any_strides_are_written_exactly_or_refused_as_overlapping() {
+        for limits in [Limits::DEFAULT, TUNED] {
+            let gpu = gpu_with(limits).await;
+            let mut written = 0;
+            for seed in 0..rounds(150) {
+                let rng = &mut Rng::with_seed(seed);
+                let dtype = ONE_OF_EACH_WIDTH[rng.usize(..3)];
+                let shape: Vec<usize> = (0..rng.usize(1..4)).map(|_| rng.usize(1..6)).collect();
+                let strides: Vec<i64> = shape.iter().map(|_| rng.i64(-24..25)).collect();
+                let positions = Array::from_fn(&shape, |index| 300 + index.iter().zip(&strides).map(|(&i, stride)| i as i64 * stride).sum::<i64>());
+                let (whole, bytes) = random_tensor(&gpu, rng, dtype, 600);
+                let (mut contents, values) = (elements(&bytes, dtype), random_array(rng, &shape, dtype));
+                let result = whole.as_strided(&signed(&shape), Strided::new(&strides, 300)).unwrap().set(&upload(&gpu, &values, dtype));
+                if positions.items.iter().collect::<BTreeSet<_>>().len() < values.items.len() {
+                    assert_refused(result, Code::InvalidArgument, "overlaps itself");
+                } else {
+                    result.unwrap();
+                    positions.items.iter().zip(&values.items).for_each(|(&position, &value)| contents[position as usize] = value);
+                    written += 1;
+                }
+                assert_reads(&whole, &line(contents), &format!("{dtype} {shape:?} {strides:?}")).await;
+            }
+            assert!(written > 50);
+        }
+    }
+}
