@@ -2,10 +2,8 @@
 //
 // A Cursor holds one position for each operand, so one walk moves them all. The writer supplies
 // Cursor, origin(), extent(axis), stride(axis) and moved(at, stride, steps). Axes 0 and 1 span the
-// block that load_block() and store_block() move. The operands edge0 and edge1 count up to zero along axes
-// whose last tile is ragged.
-
-const THREADS = 256;
+// block that load_block() and store_block() move. The operands edge0 and edge1 count up to zero
+// along axes whose last tile is ragged. The strides of `inverse` and `shift` divide.
 
 struct Seek {
     at: Cursor,
@@ -13,19 +11,43 @@ struct Seek {
     rest: u32,
 }
 
-// Takes the next digit of an index. Padding axes and the last axis cost no division.
+// n < 2^31 over an axis's divisor: the high bits of n * inverse, from 16-bit halves.
+fn divide(n: u32, axis: i32) -> u32 {
+    let inverse = u32(stride(axis).inverse);
+    let low = (n >> 16u) * (inverse & 0xffffu) + (((n & 0xffffu) * (inverse & 0xffffu)) >> 16u);
+    let middle = (n & 0xffffu) * (inverse >> 16u) + (low & 0xffffu);
+    return (2u * ((n >> 16u) * (inverse >> 16u) + (low >> 16u)) + (middle >> 15u)) >> u32(stride(axis).shift);
+}
+
+// Takes the next digit of an index.
 fn consume(seek: Seek, axis: i32) -> Seek {
     let radix = u32(extent(axis));
     if (radix == 1u) {
         return seek;
     }
-    var rest = 0u;
-    if (seek.rest >= radix) {
-        rest = seek.rest / radix;
-    }
+    let rest = divide(seek.rest, axis);
     return Seek(moved(seek.at, stride(axis), i32(seek.rest - rest * radix)), rest);
+}
+
+// Decodes an index along the last axes.
+fn walk(index: u32) -> Seek {
+    var seek = Seek(origin(), index);
+    for (var k = 0; k < WALK_AXES; k++) {
+        seek = consume(seek, RANK - WALK_AXES + k);
+    }
+    return seek;
 }
 
 fn inside(at: Cursor) -> bool {
     return (at.edge0 & at.edge1) < 0;
+}
+
+// Each kernel's file supplies run_thread.
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) grid: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    run_thread(group.y * grid.x + group.x, lane);
 }

@@ -29,11 +29,10 @@ fn float16_to_f32(h: u32) -> u32 {
 
 fn f32_to_float16(f: u32) -> u32 {
     let m = f & ~SIGN_BIT;
-    var h = select(min(shift_to_even(m - (112u << 23u), 13u), 0x7c00u), 0x7e00u, is_nan32(f));
-    if (m < (113u << 23u)) {
-        h = shift_to_even((m & 0x7fffffu) | 0x800000u, min(126u - (m >> 23u), 25u));
-    }
-    return ((f >> 16u) & 0x8000u) | h;
+    let normal = min(shift_to_even(m - (112u << 23u), 13u), select(0x7c00u, 0x7e00u, is_nan32(f)));
+    // round() ties to even, and the sum leaves the result in the low bits.
+    let subnormal = bitcast<u32>(round(bitcast<f32>(m) * 0x1p24f) + 0x1p23f) - 0x4b000000u;
+    return ((f >> 16u) & 0x8000u) | select(normal, subnormal, m < (113u << 23u));
 }
 
 fn bfloat16_to_f32(b: u32) -> u32 {
@@ -54,15 +53,21 @@ fn round_to_f32(exponent: i32, mantissa: vec2u, to_odd: bool) -> u32 {
     return min((u32(clamp(exponent, 1, 255) - 1) << 23u) + rounded, INFINITE_F32);
 }
 
+fn word_to_f32(a: u32, is_signed: bool, to_odd: bool) -> u32 {
+    let sign = a & select(0u, SIGN_BIT, is_signed);
+    let m = select(a, u32(abs(i32(a))), is_signed);
+    // The float's last bit is worth `unit`, so the bits above it convert exactly.
+    let unit = u32(bitcast<f32>(bitcast<u32>(f32(m >> 24u)) & INFINITE_F32) * 2.0) | u32(m < 0x1000000u);
+    let lost = m & (unit - 1u);
+    let f = bitcast<u32>(f32(m - lost));
+    return sign | select(f + u32(2u * lost + (f & 1u) > unit), f | u32(lost != 0u), to_odd);
+}
+
 fn integer_to_f32(a: vec2u, is_signed: bool, to_odd: bool) -> u32 {
     let negative = is_negative64(a, is_signed);
     let m = negate64_if(a, negative);
-    var f = bitcast<u32>(f32(m.x));
-    if ((m.y | (m.x >> 24u)) != 0u) {
-        let zeros = leading_zeros64(m);
-        f = round_to_f32(190 - i32(zeros), shift_left64(m, zeros), to_odd);
-    }
-    return (u32(negative) << 31u) | f;
+    let zeros = leading_zeros64(m);
+    return (u32(negative) << 31u) | select(round_to_f32(190 - i32(zeros), shift_left64(m, zeros), to_odd), 0u, zeros == 64u);
 }
 
 fn integer_to_f64(a: vec2u, is_signed: bool) -> vec2u {
@@ -89,7 +94,7 @@ fn f64_to_f32(d: vec2u, to_odd: bool) -> u32 {
 fn f32_to_f64(f: u32) -> vec2u {
     let m = f & ~SIGN_BIT;
     // A subnormal moves up until its leading one is the lowest bit of the exponent.
-    let lift = max(countLeadingZeros(m), 8u) - 8u;
+    let lift = max(leading_zeros32(m), 8u) - 8u;
     let bias = select(select(896u - lift, 1792u, m >= INFINITE_F32), 0u, m == 0u);
     return vec2u((m << lift) << 29u, (f & SIGN_BIT) | (((m << lift) >> 3u) + (bias << 20u)));
 }

@@ -15,45 +15,41 @@ struct Item {
     owned: bool,
 }
 
-struct Found {
-    words: Stored,
-    // The bits that belong to the view.
-    mask: Stored,
+// The last row that starts at or before a position, or else the first row.
+struct Row {
+    at: Cursor,
+    // Its index along the innermost of the outer axes.
+    index: i32,
 }
 
-// The start of the last row that starts at or before `position`, or else of the first row.
-fn locate(position: i32) -> Cursor {
-    var row = origin();
+fn locate(position: i32) -> Row {
+    var row = Row(origin(), 0);
     for (var k = 0; k < OUTER_AXES; k++) {
         let axis = FIRST_OUTER + OUTER_AXES - 1 - k;
         if (extent(axis) > 1) {
-            row = moved(row, stride(axis), steps_to(position, row, axis));
+            row.index = steps_to(position, row.at, axis);
+            row.at = moved(row.at, stride(axis), row.index);
         }
     }
     return row;
 }
 
 fn steps_to(position: i32, start: Cursor, axis: i32) -> i32 {
-    return min(i32(u32(max(position - start.dst, 0)) / u32(stride(axis).dst)), extent(axis) - 1);
+    return min(i32(divide(u32(max(position - start.dst, 0)), axis)), extent(axis) - 1);
+}
+
+// The row before one that starts inside a chunk. It is nearly always one step back.
+fn before(row: Row, start: i32) -> Cursor {
+    if (row.index > 0) {
+        return moved(row.at, stride(FIRST_OUTER), -1);
+    }
+    return locate(start).at;
 }
 
 fn fetch(at: Cursor) -> Item {
     let start = at.dst & -CHUNK;
     let last_row = locate(start + CHUNK - 1);
-    let found = collect(start, last_row);
-
-    var item = Item(found.words, max(start, last_row.dst) < at.segment_end);
-    var covered = ~0u;
-    for (var w = 0; w < STORED_WORDS; w++) {
-        covered &= found.mask[w];
-    }
-    if (item.owned && covered != ~0u) {
-        let old = stored(start);
-        for (var w = 0; w < STORED_WORDS; w++) {
-            item.words[w] = blend(old[w], found.words[w], found.mask[w]);
-        }
-    }
-    return item;
+    return Item(collect(start, last_row), max(start, last_row.at.dst) < at.segment_end);
 }
 
 fn blend(old: u32, fresh: u32, mask: u32) -> u32 {

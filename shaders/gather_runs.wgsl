@@ -3,25 +3,35 @@
 // load_block() takes a whole chunk's worth at any alignment, joining words by shifts, and a mask cuts
 // off what lies outside the row.
 
-fn run(start: i32, row: Cursor) -> Found {
-    let skipped = start - row.dst;
-    var found = Found(load_block(moved(row, stride(FIRST_INNER), skipped)), Stored());
-    let first = clamp(-skipped, 0, CHUNK) * WIDTH;
-    let end = clamp(extent(FIRST_INNER) - skipped, 0, CHUNK) * WIDTH;
-    for (var w = 0; w < STORED_WORDS; w++) {
-        found.mask[w] = byte_mask(first - 4 * w, end - 4 * w);
-    }
-    return found;
+fn run(start: i32, row: Cursor) -> Stored {
+    return load_block(moved(row, stride(FIRST_INNER), start - row.dst));
 }
 
-fn collect(start: i32, last_row: Cursor) -> Found {
-    var found = run(start, last_row);
-    if (last_row.dst > start) {
-        let earlier = run(start, locate(start));
+// The bits of word `w` that hold the chunk's elements from `first` on.
+fn mask_from(first: i32, w: i32) -> u32 {
+    let word = (first * WIDTH) >> 2u;
+    return select(select(0u, ~0u, w > word), ~0u << (u32(first * WIDTH * 8) & 24u), w == word);
+}
+
+fn collect(start: i32, last_row: Row) -> Stored {
+    var words = run(start, last_row.at);
+    // The chunk's elements up to `gap` are the earlier row's, and from `first` to `end` the last row's.
+    let first = max(last_row.at.dst - start, 0);
+    let end = min(last_row.at.dst - start + extent(FIRST_INNER), CHUNK);
+    var gap = 0;
+    if (first > 0) {
+        let row = before(last_row, start);
+        let earlier = run(start, row);
+        gap = select(0, row.dst - start + extent(FIRST_INNER), row.dst <= start);
         for (var w = 0; w < STORED_WORDS; w++) {
-            found.words[w] = blend(earlier.words[w], found.words[w], found.mask[w]);
-            found.mask[w] |= earlier.mask[w];
+            words[w] = blend(earlier[w], words[w], mask_from(first, w));
         }
     }
-    return found;
+    if (gap < first || end < CHUNK) {
+        let old = stored(start);
+        for (var w = 0; w < STORED_WORDS; w++) {
+            words[w] = blend(words[w], old[w], (mask_from(gap, w) & ~mask_from(first, w)) | mask_from(end, w));
+        }
+    }
+    return words;
 }

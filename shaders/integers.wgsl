@@ -42,8 +42,14 @@ fn shift_right64(a: vec2u, by: u32) -> vec2u {
     return select(vec2u((a.x >> n) | ((a.y << 1u) << (31u - n)), a.y >> n), vec2u(a.y >> n, 0u), by >= 32u);
 }
 
+// From the exponent of an exact conversion: Tint writes countLeadingZeros as some thirty operations.
+fn leading_zeros32(a: u32) -> u32 {
+    let dropped = select(0u, 8u, a > 0xffffffu);
+    return min(158u - dropped - (bitcast<u32>(f32(a >> dropped)) >> 23u), 32u);
+}
+
 fn leading_zeros64(a: vec2u) -> u32 {
-    return select(countLeadingZeros(a.y), 32u + countLeadingZeros(a.x), a.y == 0u);
+    return select(0u, 32u, a.y == 0u) + leading_zeros32(select(a.y, a.x, a.y == 0u));
 }
 
 // Truncates. Division by zero gives 0.

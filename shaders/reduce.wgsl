@@ -20,16 +20,8 @@ fn greater(a: Packed, b: Packed) -> Packed {
     return best;
 }
 
-@compute @workgroup_size(THREADS)
-fn main(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) grid: vec3u,
-    @builtin(local_invocation_index) index: u32,
-) {
-    var seek = Seek(origin(), (group.y * grid.x + group.x) * (THREADS / LANES) + index / LANES);
-    for (var k = 0; k < WALK_AXES; k++) {
-        seek = consume(seek, SCANNED_AXIS + 1 + k);
-    }
+fn run_thread(group: u32, index: u32) {
+    let seek = walk(group * (THREADS / LANES) + index / LANES);
     let count = select(0, min(extent(SCANNED_AXIS), -seek.at.edge0), seek.rest == 0u);
     let lane = index % LANES;
 

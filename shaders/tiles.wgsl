@@ -7,7 +7,6 @@
 
 const FIRST_A = 2;
 const FIRST_B = FIRST_A + GROUP_AXES;
-const FIRST_OUTER = FIRST_B + GROUP_AXES;
 const TILE_B = TILE_UNITS * PER_UNIT;
 const LOAD_LANES = TILE_A / SPAN;
 // One spare unit a row keeps the lanes of a column in different banks.
@@ -26,29 +25,17 @@ fn along(first_axis: i32, start: Cursor, coordinate: i32, count: i32) -> Cursor 
     return seek.at;
 }
 
-fn corner(group: u32) -> Cursor {
-    var seek = Seek(origin(), group);
-    for (var k = 0; k < WALK_AXES; k++) {
-        seek = consume(seek, FIRST_OUTER + k);
-    }
-    seek.at.edge0 = select(0, seek.at.edge0, seek.rest == 0u);
-    return seek.at;
-}
-
-@compute @workgroup_size(THREADS)
-fn main(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) grid: vec3u,
-    @builtin(local_invocation_index) index: u32,
-) {
+fn run_thread(group: u32, index: u32) {
     let lane = i32(index);
     let count_a = -origin().edge0;
     let count_b = -origin().edge1;
     if (lane < TILE_A + TILE_B) {
-        let start = corner(group.y * grid.x + group.x);
+        let corner = walk(group);
+        let start = corner.at;
         if (lane < TILE_A) {
             var at = along(FIRST_A, start, count_a + start.edge0 + lane, count_a);
-            at.edge0 += lane;
+            // A workgroup past the last tile stores nothing.
+            at.edge0 = select(0, at.edge0 + lane, corner.rest == 0u);
             along_a[lane] = at;
         } else {
             let b = lane - TILE_A - HALO;

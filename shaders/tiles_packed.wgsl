@@ -23,11 +23,11 @@ fn store_unit(row: i32, column: Cursor, slot: i32, unit: i32) {
         return;
     }
     // The word starts 1 to PER_UNIT elements into this unit.
-    let count_b = -origin().edge1;
     let skipped = PER_UNIT - (row & (PER_UNIT - 1));
+    let count_b = -origin().edge1;
     let b = count_b + column.edge1 + skipped;
-    let next = tile[slot + 1][0];
-    let word = select(join(tile[slot][0], next, u32(skipped) * BITS), next, skipped == PER_UNIT);
+    let shift = u32(skipped) * BITS;
+    let word = ((tile[slot][0] >> 1u) >> (shift - 1u)) | (tile[slot + 1][0] << (32u - shift));
 
     let index = u32(row + b) / PER_UNIT;
     if (b >= 0 && b + PER_UNIT <= count_b) {

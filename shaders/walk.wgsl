@@ -4,16 +4,10 @@
 // that neighbouring threads cover whole cache lines on both sides. All loads come before the first
 // store, which keeps enough bytes in flight to hide the memory's latency.
 
-@compute @workgroup_size(THREADS)
-fn main(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) grid: vec3u,
-    @builtin(local_invocation_index) lane: u32,
-) {
-    var seek = Seek(origin(), (group.y * grid.x + group.x) * THREADS + lane);
-    for (var k = 0; k < WALK_AXES; k++) {
-        seek = consume(seek, REPEAT_AXIS + 1 + k);
-    }
+const REPEAT_AXIS = RANK - WALK_AXES - 1;
+
+fn run_thread(group: u32, lane: u32) {
+    let seek = walk(group * THREADS + lane);
     if (seek.rest != 0u || !inside(seek.at)) {
         return;
     }

@@ -26,6 +26,8 @@ pub(super) struct Queued {
 /// What outlives a submission.
 pub(super) struct Encoding {
     uniforms: wgpu::Buffer,
+    /// What `uniforms` holds. A frame loop sends the same again and again.
+    sent: Vec<u32>,
     /// Each key has one slot, and evicts whatever was there. A look-up costs the same at any load.
     bind_groups: Vec<Option<(Vec<i64>, wgpu::BindGroup)>>,
 }
@@ -39,7 +41,7 @@ impl Encoding {
             usage,
             mapped_at_creation: false,
         });
-        Encoding { uniforms, bind_groups: (0..BIND_GROUP_SLOTS).map(|_| None).collect() }
+        Encoding { uniforms, sent: Vec::new(), bind_groups: (0..BIND_GROUP_SLOTS).map(|_| None).collect() }
     }
 
     pub fn destroy(&mut self) {
@@ -175,8 +177,9 @@ impl Context {
                 uniforms.resize(uniforms.len().next_multiple_of(UNIFORM_ALIGNMENT), 0);
             }
             drop(pass);
-            if !uniforms.is_empty() {
+            if !encoding.sent.starts_with(&uniforms) {
                 self.queue.write_buffer(&encoding.uniforms, 0, bytemuck::cast_slice(&uniforms));
+                encoding.sent = uniforms;
             }
             self.queue.submit([encoder.finish()]);
         }

@@ -48,8 +48,12 @@ impl Context {
             let slab = |first: usize| {
                 (0..first).fold(dst.clone(), |view, axis| view.narrow(axis, widths[axis][0], inner[axis], 1))
             };
-            plan.assign(&slab(inner.len()), source);
-            for axis in (0..inner.len()).rev() {
+            // The innermost border is written with its rows, since part of a sector costs more than all of it.
+            let innermost = widths.iter().rposition(|&pair| pair != [0, 0]).filter(|_| source.size() > 0);
+            let rows = innermost.and_then(|axis| Some((axis, bordered(source, axis, widths[axis], mode)?)));
+            let (unpadded, rows) = rows.unwrap_or_else(|| (inner.len(), source.clone()));
+            plan.assign(&slab(unpadded), &rows);
+            for axis in (0..unpadded).rev() {
                 let ([before, after], view) = (widths[axis], slab(axis));
                 // The far border is the near one of the flipped view.
                 for (view, border) in [
@@ -65,6 +69,24 @@ impl Context {
             Ok(())
         })
     }
+}
+
+/// The source with both borders of one axis, if each is a view of it.
+fn bordered(source: &Expr, axis: usize, [before, after]: [i64; 2], mode: PadMode) -> Option<Expr> {
+    let last = source.shape[axis] - 1;
+    let (starts, step, longest) = match mode {
+        PadMode::Constant(_) | PadMode::Edge => ([0, last], 0, i64::MAX),
+        PadMode::Reflect => ([before, last - 1], -1, last),
+        PadMode::Wrap => ([last + 1 - before, 0], 1, last + 1),
+    };
+    let border = |start: i64, count: i64| {
+        let view = source.rearrange(&|layout| Ok(layout.narrow(axis, start, count, step)))?;
+        if let PadMode::Constant(value) = mode { Expr::constant(value, &view.shape, source.dtype()) } else { Ok(view) }
+    };
+    if before.max(after) > longest {
+        return None;
+    }
+    Expr::join(&[border(starts[0], before).ok()?, source.clone(), border(starts[1], after).ok()?], axis).ok()
 }
 
 /// Fills the first `empty` indices of an axis from the rest. A pattern doubles with each copy.

@@ -1,13 +1,20 @@
 //! Plans for `shaders/blocks.wgsl`: the shape of the block that a thread moves through registers.
 
 use super::knobs::knob;
-use super::task::{Launch, Piece, power_of_two_in};
-use super::walk::{Walk, add_edges};
+use super::task::{Launch, Piece, SECTOR, power_of_two_in};
+use super::walk::{Order, Walk, add_counters};
 use crate::layout::{Axis, Space};
 use crate::writer::{Access, Family, Word};
 
 /// An axis up to this long fits in a block whole.
 const SHORT_AXIS: i64 = 8;
+
+/// A transpose gains more from long loads than from long stores, as long as stores are whole sectors.
+const ACROSS: Order = [64, 256, 128, 1024];
+/// Where rows start inside a sector, long stores leave fewer sectors to be written twice.
+const ACROSS_UNALIGNED: Order = [256, 64, 512, 256];
+const ALONG: Order = [128, 128, 512, 256];
+const ALONG_UNALIGNED: Order = [2048, 256, 1, 1];
 
 /// A space cut into blocks.
 struct Blocks {
@@ -22,7 +29,7 @@ impl Blocks {
     /// Takes `(axis, count)` twice. Each count divides its axis.
     fn cut(piece: &Piece, parts: [(usize, i64); 2]) -> Blocks {
         let mut outer = piece.space.clone();
-        let first_edge = add_edges(&mut outer);
+        let first_edge = add_counters(&mut outer);
         let mut block = vec![outer.still_axis(1); 2];
         for (k, (axis, count)) in parts.into_iter().enumerate().filter(|(_, part)| part.1 > 1) {
             block[k] = outer.axes[axis].stepped(count, 1);
@@ -31,15 +38,14 @@ impl Blocks {
         Blocks { block, outer, first_edge }
     }
 
-    fn launch(self, piece: &Piece, family: Family, dst: Access, stored: [i64; 2], repeat: Option<i64>) -> Launch {
+    fn launch(self, piece: &Piece, family: Family, dst: Access, stored: [i64; 2], tuning: Option<(i64, Order)>) -> Launch {
         let outer = self.outer.axes.clone();
         let mut walk = Walk::new(self.outer, self.first_edge);
-        if let Some(repeat) = repeat {
-            walk.interleave(piece, repeat, if family == Family::Runs { 10 } else { 0 });
+        if let Some((repeat, order)) = tuning {
+            walk.interleave(piece, repeat, order, if family == Family::Runs || family == Family::Elements { 10 } else { 0 });
         }
-        let mut launch = walk.finish(self.block, repeat.unwrap_or(1), &|space, threads| {
-            piece.launch(family, space, dst, Some(&outer), threads)
-        });
+        let repeat = tuning.map_or(1, |tuning| tuning.0);
+        let mut launch = walk.finish(self.block, repeat, &|space, threads| piece.launch(family, space, dst, Some(&outer), threads));
         launch.kernel.stored = stored;
         launch
     }
@@ -47,15 +53,14 @@ impl Blocks {
 
 /// One element a thread, in the destination's order: one pipeline for every small copy.
 pub(super) fn small(piece: &Piece) -> Launch {
-    let mut blocks = Blocks::cut(piece, [(0, 1); 2]);
-    blocks.outer.coalesce();
-    blocks.launch(piece, Family::Elements, piece.single_store(), [1, 1], None)
+    Blocks::cut(piece, [(0, 1); 2]).launch(piece, Family::Elements, piece.single_store(), [1, 1], None)
 }
 
 /// Single elements of a word or more, anywhere.
 pub(super) fn elements(piece: &Piece) -> Launch {
-    let repeat = (knob(20, 32) / piece.width(0)).max(1);
-    Blocks::cut(piece, [(0, 1); 2]).launch(piece, Family::Elements, piece.single_store(), [1, 1], Some(repeat))
+    let repeat = (knob(20, 16) / piece.width(0)).max(2);
+    let order = if piece.across().is_some() { ACROSS_UNALIGNED } else { ALONG_UNALIGNED };
+    Blocks::cut(piece, [(0, 1); 2]).launch(piece, Family::Elements, piece.single_store(), [1, 1], Some((repeat, order)))
 }
 
 /// Blocks whose stores are whole vectors. With `wide_loads`, a transpose's loads must be wide too.
@@ -64,14 +69,14 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
     let (width, main) = (piece.width(0), piece.task.main);
     let b = axes.first().filter(|b| b.strides[0] == 1)?;
     let fill = |axis: &Axis, count: i64| power_of_two_in(axis.extent | count.max(1));
-    let vector = 16 / width;
-    let across =
-        piece.fastest_source_axis().filter(|&a| a != 0 && b.strides[main] != 0 && piece.source_step(&axes[a]) < 32);
+    let vector = (knob(27, 16) / width).max(1);
+    let across = piece.across();
+    let rows_follow = |next: &Axis| next.strides[0] == b.extent && across.map_or(piece.source_step(next) <= SECTOR, |a| a == 1);
 
     let (family, parts) = match across {
         _ if b.extent <= SHORT_AXIS
             && b.extent % vector != 0
-            && axes.get(1).is_some_and(|next| next.strides[0] == b.extent) =>
+            && axes.get(1).is_some_and(rows_follow) =>
         {
             // Enough rows for whole vectors, and for wide loads if the source runs along them.
             let rows = if across == Some(1) { vector } else { vector / fill(b, vector) };
@@ -81,7 +86,7 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
             (Family::ShortAxis, [(0, fill(b, vector)), (a, axes[a].extent)])
         }
         Some(a) => {
-            let rows = (16 / piece.width(main)).min(knob(21, 128) / 16);
+            let rows = (knob(26, 16) / piece.width(main)).min(knob(21, 128) / 16);
             (Family::Blocks, [(0, fill(b, vector)), (a, fill(&axes[a], rows))])
         }
         None => (Family::Runs, [(0, fill(b, vector)), (0, 1)]),
@@ -90,12 +95,11 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
     let [length, rows] = [parts[0].1, parts[1].1];
     let stored = if blocks.block[1].strides[0] == length { [length * rows, 1] } else { [length, rows] };
 
-    let row_starts =
-        blocks.outer.axes.iter().chain(&blocks.block[1..stored[1].min(2) as usize]).filter(|axis| axis.extent > 1);
-    let alignment = power_of_two_in(
-        row_starts.fold(piece.space.offsets[0] | stored[0] | vector, |bits, axis| bits | axis.strides[0]),
-    ) * width;
-    if alignment < knob(22, 16) {
+    let row_starts = blocks.outer.axes.iter().chain(&blocks.block[1..stored[1].min(2) as usize]).filter(|axis| axis.extent > 1);
+    let alignment = power_of_two_in(row_starts.fold(piece.space.offsets[0] | stored[0] | vector, |bits, axis| bits | axis.strides[0])) * width;
+    // Narrower stores beat the gather only where they save it several loads.
+    let least = if family == Family::Runs && b.strides[main].abs() > 1 { 4 } else { knob(22, 16) };
+    if alignment < least {
         return None;
     }
     if wide_loads && family == Family::Blocks {
@@ -107,8 +111,23 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
     }
     let dst =
         piece.fit_to_window(0, Access { word: Word::within(alignment), aligned: true, ..Access::single(0, width) });
-    let repeat = (knob(if family == Family::Runs { 24 } else { 25 }, 64)
-        / (length * rows * width.max(piece.width(main))))
-    .max(1);
-    Some(blocks.launch(piece, family, dst, stored, Some(repeat)))
+    let vectors = stored[0] / vector;
+    if vectors > 1 {
+        let mut launch = blocks.launch(piece, Family::Staged, dst, [vector, 1], Some((1, [knob(8, 1024), 256, 1, 1])));
+        launch.kernel.workgroup_size = if vectors > 4 { 64 } else { knob(9, 128) };
+        launch.kernel.constants.push(("VECTORS", vectors));
+        return Some(launch);
+    }
+    let sectors = axes[1..].iter().fold(piece.space.offsets[0], |bits, axis| bits | axis.strides[0]) * width % SECTOR == 0;
+    let order = match (family == Family::Runs, sectors) {
+        (true, true) => ALONG,
+        (true, false) => ALONG_UNALIGNED,
+        (false, true) => ACROSS,
+        (false, false) => ACROSS_UNALIGNED,
+    };
+    // Long runs need little decoding, and then fewer bytes in flight are faster.
+    let is_simple = family == Family::Runs && piece.task.terms.len() == 1 && axes.len() <= 3 && b.extent * width >= 256;
+    let bytes = knob(if family == Family::Runs { 24 } else { 25 }, if is_simple { 16 } else { 64 });
+    let repeat = (bytes / (length * rows * width.max(piece.width(main)))).max(1);
+    Some(blocks.launch(piece, family, dst, stored, Some((repeat, order))))
 }

@@ -3,7 +3,7 @@
 use super::ceil_div;
 use super::knobs::knob;
 use super::task::{Launch, Piece};
-use super::walk::{Walk, add_edges, push_padded};
+use super::walk::{Walk, add_counters, push_padded, set_divisor};
 use crate::layout::Space;
 use crate::writer::{Access, Family, Word};
 
@@ -39,7 +39,7 @@ pub(super) fn pays_for_whole_words(piece: &Piece) -> bool {
     chunk_word(piece) == Word::Four
         && piece.width(0) < 16
         && inner_axes(&piece.space, 16 / piece.width(0)).is_ok()
-        && knob(41, 1) == 1
+        && piece.space.axes[0].strides[0] == 1 && piece.space.axes.len() as i64 <= knob(41, 4) && piece.across().is_none()
 }
 
 /// One word a thread, in the destination's order: one pipeline for every small, narrow copy.
@@ -56,10 +56,11 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
     let chunk = word.bytes() / width;
     let inner = inner_axes(&piece.space, chunk)?;
     let mut left = piece.space.clone();
-    let first_edge = add_edges(&mut left);
-    let (segment_end, inverse) = (left.add_operand(0), left.add_operand(0));
+    let first_edge = add_counters(&mut left);
+    let segment_end = left.add_operand(0);
 
-    let runs = tuned && inner == 1 && left.axes[0].strides[0] == 1 && knob(42, 1) == 1;
+    let unit = tuned && inner > 0 && left.axes[0].strides[0] == 1;
+    let runs = unit && inner == 1 && knob(42, 1) == 1;
     let mut data = Space { axes: vec![left.still_axis(1); 2], offsets: left.offsets.clone() };
     if runs {
         data.axes[0] = left.axes[0].stepped(chunk, 1);
@@ -69,17 +70,19 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
     padding.strides[0] = chunk;
     data.axes.resize(2 + padded_inner - inner, padding);
     data.axes.extend_from_slice(&left.axes[..inner]);
-    for axis in &mut data.axes[2..] {
-        axis.strides[inverse] = ceil_div(1 << 16, axis.strides[0]);
-    }
     let outer_axes = push_padded(&mut data, &left.axes[inner..]);
+    for axis in &mut data.axes[2..] {
+        set_divisor(axis, first_edge, axis.strides[0].max(1));
+    }
 
     // A segment takes in axes while its gaps stay small, but leaves the source's fast ones to the walk.
-    let near = |k: usize| (1..knob(43, 256)).contains(&piece.source_step(&left.axes[k]));
+    let across = piece.across().is_some() && piece.source_step(&left.axes[0]) > knob(48, 4);
+    let (shortest, far) = if across { (knob(49, 512), 0) } else { (knob(44, 2048), knob(47, 32768)) };
+    let near = |k: usize| (1..knob(43, 256)).contains(&piece.source_step(&left.axes[k])) && left.axes[k].strides[0] * width >= far;
     let mut merged = inner;
     while let Some(axis) = left.axes.get(merged) {
         let length = left.reach(0..merged) + 1;
-        let reorders = tuned && length * width >= knob(44, 512) && (merged..left.axes.len()).any(near);
+        let reorders = tuned && length * width >= shortest && (merged..left.axes.len()).any(near);
         if reorders || axis.strides[0] > length + length / 4 + chunk {
             break;
         }
@@ -98,14 +101,14 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
     left.axes.insert(0, chunks);
 
     let mut walk = Walk::new(left, first_edge);
-    let repeat = if tuned { knob(if runs { 45 } else { 46 }, 2) } else { 1 };
+    let repeat = if tuned { knob(45, if piece.space.reach(0..piece.space.axes.len()) >= piece.space.size() { 2 } else { 1 }) } else { 1 };
     if tuned {
-        walk.interleave(piece, repeat, 50);
+        walk.interleave(piece, repeat, if across { [128, 128, 1024, 256] } else { [1024, 256, 1, 1] }, 50);
     }
     let family = if runs { Family::GatherRuns } else { Family::GatherElements };
     let dst = Access { word, aligned: true, ..Access::single(0, width) };
     let mut launch = walk.finish(data.axes, repeat, &|space, threads| piece.launch(family, space, dst, None, threads));
     launch.kernel.stored = [chunk, 1];
-    launch.kernel.constants.extend([("CHUNK", chunk), ("INNER_AXES", padded_inner as i64), ("OUTER_AXES", outer_axes)]);
+    launch.kernel.constants.extend([("CHUNK", chunk), ("UNIT_AXES", i64::from(unit)), ("INNER_AXES", padded_inner as i64), ("OUTER_AXES", outer_axes)]);
     Ok(launch)
 }

@@ -15,9 +15,10 @@ use crate::layout::{Layout, Space};
 use crate::source::{Expr, Memory, Node, View};
 use crate::writer::{Kernel, Program, Storage};
 use std::rc::Rc;
+pub(crate) use task::SECTOR;
 use task::Task;
 
-/// The threads in a workgroup of every planned kernel: the most that every device allows.
+/// The threads in a workgroup of most planned kernels: the most that every device allows.
 const THREADS: i64 = 256;
 
 /// What plans must fit. A context starts from its device's limits.

@@ -1,8 +1,8 @@
 //! Plans for `shaders/reduce.wgsl`: how many threads and rounds share the scan of an axis.
 
 use super::knobs::knob;
-use super::task::{Launch, Piece, Task};
-use super::walk::{add_edges, push_padded};
+use super::task::{Launch, Piece, SECTOR, Task};
+use super::walk::{add_counters, push_padded};
 use super::{Plan, THREADS, ceil_div};
 use crate::layout::{Layout, Space};
 use crate::source::{Expr, View};
@@ -11,11 +11,11 @@ use crate::writer::Family;
 /// Threads that fill a large GPU. Fewer results than this are found in parts.
 const BUSY_THREADS: i64 = 1 << 17;
 /// The loads that a thread has in flight.
-const BATCH: i64 = 4;
+const BATCH: i64 = 8;
 
 /// The threads that share a result: several only where they then load neighbouring elements.
 fn lanes(count: i64, step_bytes: i64) -> i64 {
-    let most = if step_bytes < 32 { count / knob(60, 8) } else { 1 };
+    let most = if step_bytes < SECTOR { count / knob(60, 8) } else { 1 };
     match most {
         ..4 => 1,
         4..32 => 4,
@@ -72,8 +72,8 @@ fn scan(dst: &View, candidates: &Expr) -> (Task, Space) {
     task.reduces = true;
     let mut scanned = if count == 1 { space.still_axis(1) } else { space.axes.remove(0) };
     space.normalize();
-    let edge = add_edges(&mut space);
-    scanned.strides.extend([1, 0]);
+    let edge = add_counters(&mut space);
+    scanned.strides.extend([1, 0, 0, 0]);
     space.offsets[edge] = -count;
     space.axes.insert(0, scanned);
     (task, space)
@@ -87,12 +87,12 @@ pub(super) fn launch(piece: &Piece) -> Launch {
     let walk_axes = push_padded(&mut space, results);
     let threads = piece.space.size() / scanned.extent * lanes;
     let mut launch = piece.launch(Family::Reduce, space, piece.single_store(), None, threads);
-    launch.kernel.constants = vec![
+    launch.kernel.constants.extend([
         ("WALK_AXES", walk_axes),
         ("LANES", lanes),
         ("BATCH", knob(62, BATCH)),
         ("TREE_LEVELS", lanes.ilog2().into()),
         ("SHARED_SLOTS", if lanes == 1 { 1 } else { THREADS }),
-    ];
+    ]);
     launch
 }

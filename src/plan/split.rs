@@ -16,8 +16,8 @@ impl Plan {
             return Some(Window::whole(memory));
         }
         let (low, high) = layout.span();
-        let start = (low * width).max(0) & -WINDOW_ALIGNMENT;
-        let bytes = memory.capacity.min(((high + reach) * width + 15) & -16) - start;
+        let start = (low * width).min(memory.capacity - 4).max(0) & -WINDOW_ALIGNMENT;
+        let bytes = memory.capacity.min(((high + reach).max(1) * width + 15) & -16) - start;
         (bytes <= self.limits.binding_bytes).then_some(Window { memory, start, bytes })
     }
 
@@ -35,7 +35,7 @@ impl Plan {
             }
             piece.windows.push(window);
         }
-        let Launch { kernel, space: walked, workgroups } = match self.choose(&piece) {
+        let Launch { kernel, space: walked, threads } = match self.choose(&piece) {
             Ok(launch) => launch,
             Err(gather::Crowded { axis, classes }) => {
                 let extent = space.axes[axis].extent;
@@ -45,7 +45,7 @@ impl Plan {
                 return;
             }
         };
-        let Some(grid) = grid(workgroups, &self.limits) else { return self.halve(task, space, 0) };
+        let Some(grid) = grid(ceil_div(threads, kernel.workgroup_size), &self.limits) else { return self.halve(task, space, 0) };
         self.dispatches.push(Dispatch {
             shader: Shader::Planned(kernel),
             layouts: (0..walked.offsets.len()).map(|operand| walked.layout(operand)).collect(),

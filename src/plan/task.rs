@@ -1,6 +1,7 @@
 //! The operands of one assignment, and what every kernel's planner asks about them.
 
-use super::{THREADS, Window, ceil_div};
+use super::walk::set_divisor;
+use super::{THREADS, Window};
 use crate::dtype::DType;
 use crate::layout::{Axis, Space};
 use crate::source::{Expr, Memory, Op, Term, View};
@@ -24,6 +25,8 @@ pub(super) struct Task {
     pub main: usize,
     /// Axis 0 is reduced, not copied.
     pub reduces: bool,
+    /// Some input's layout reaches outside its buffer, where the values do not matter.
+    pub strays: bool,
 }
 
 impl Task {
@@ -36,6 +39,7 @@ impl Task {
             operands: vec![Operand { op, width: dst.dtype.width(), memory: Some(dst.memory), reach: 0 }],
             main: 0,
             reduces: false,
+ strays: false,
         };
         source.push_constants(&mut task.scalars);
         let mut layouts = vec![&dst.layout];
@@ -49,6 +53,8 @@ impl Task {
             if node.memory.is_some() && bytes > most {
                 (task.main, most) = (layouts.len(), bytes);
             }
+            let (low, high) = layout.span();
+            task.strays |= node.memory.is_some_and(|memory| low < 0 || high * width > memory.capacity);
             layouts.push(layout);
             task.operands.push(Operand { op, width, memory: node.memory, reach: node.bits[0].into() });
         }
@@ -104,8 +110,11 @@ pub(super) struct Piece<'a> {
 pub(super) struct Launch {
     pub kernel: Kernel,
     pub space: Space,
-    pub workgroups: i64,
+    pub threads: i64,
 }
+
+/// The bytes that memory moves at once. Writing part of one costs a read as well.
+pub(crate) const SECTOR: i64 = 32;
 
 /// Longer strides are uniforms: fixing them would add pipelines and save no loads.
 const LONGEST_FIXED_STRIDE: i64 = 8;
@@ -115,9 +124,11 @@ impl Piece<'_> {
         self.task.operands[operand].width
     }
 
-    /// The axis along which the main input moves least, if it moves.
-    pub fn fastest_source_axis(&self) -> Option<usize> {
-        fastest_axis(&self.space.axes, self.task.main)
+    /// The main input's fastest axis, if this is a transpose: that axis is not the destination's
+    /// fastest, and its neighbours share sectors.
+    pub fn across(&self) -> Option<usize> {
+        let (axes, main) = (&self.space.axes, self.task.main);
+        fastest_axis(axes, main).filter(|&a| a != 0 && axes[0].strides[main] != 0 && self.source_step(&axes[a]) < SECTOR)
     }
 
     /// The bytes that the main input moves with each step along an axis.
@@ -167,7 +178,7 @@ impl Piece<'_> {
     }
 
     /// Completes a kernel whose space starts with the two axes of its block.
-    pub fn launch(&self, family: Family, space: Space, dst: Access, outer: Option<&[Axis]>, threads: i64) -> Launch {
+    pub fn launch(&self, family: Family, mut space: Space, dst: Access, outer: Option<&[Axis]>, threads: i64) -> Launch {
         let block = [space.axes[0].extent, space.axes[1].extent];
         let mut accesses = vec![dst];
         for operand in 1..self.windows.len() {
@@ -185,8 +196,14 @@ impl Piece<'_> {
         for operand in 1..accesses.len() {
             accesses[operand].word = accesses[accesses[operand].via].word;
         }
+        // An axis divides by its extent unless its kernel chose otherwise.
+        for axis in space.axes.iter_mut().filter(|axis| axis.strides[accesses.len() + 2] == 0) {
+            set_divisor(axis, accesses.len(), axis.extent);
+        }
         let kernel = Kernel {
+            strays: self.task.strays,
             family,
+            workgroup_size: THREADS,
             rank: space.axes.len(),
             dst_dtype: self.task.dst_dtype,
             block,
@@ -196,7 +213,7 @@ impl Piece<'_> {
             constants: Vec::new(),
             terms: self.task.terms.clone(),
         };
-        Launch { kernel, space, workgroups: ceil_div(threads, THREADS) }
+        Launch { kernel, space, threads }
     }
 
     /// Stores of one element, of a word or more, at any position.

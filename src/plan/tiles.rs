@@ -2,7 +2,7 @@
 
 use super::knobs::knob;
 use super::task::{Launch, Piece, fastest_axis};
-use super::walk::push_padded;
+use super::walk::{add_counters, push_padded};
 use super::{THREADS, ceil_div};
 use crate::layout::{Axis, Space};
 use crate::writer::{Access, Family, Word};
@@ -20,19 +20,14 @@ fn count(axes: &[Axis]) -> i64 {
 pub(super) fn launch(piece: &Piece) -> Option<Launch> {
     let (width, main) = (piece.width(0), piece.task.main);
     let packed = width < 4;
-    let first_a = piece.fastest_source_axis().filter(|&a| a != 0 && piece.source_step(&piece.space.axes[a]) < 32)?;
-    let first_b = &piece.space.axes[0];
-    if packed && first_b.strides[0] != 1
-        || first_b.strides[main] == 0
-        || width > 8
-        || piece.windows.len() > MOST_OPERANDS
-    {
+    let first_a = piece.across()?;
+    if packed && piece.space.axes[0].strides[0] != 1 || width > 8 || piece.windows.len() > MOST_OPERANDS {
         return None;
     }
 
     let mut left = piece.space.clone();
-    let edge_a = left.add_operand(0);
-    let edge_b = left.add_operand(0);
+    let edge_a = add_counters(&mut left);
+    let edge_b = edge_a + 1;
     // Sides A and B. The shorter grows first, while some axis carries on where it ends.
     let mut sides = [vec![left.axes.remove(first_a)], vec![left.axes.remove(0)]];
     let mut open = [true; 2];
@@ -52,15 +47,16 @@ pub(super) fn launch(piece: &Piece) -> Option<Launch> {
 
     let per_unit = (4 / width).max(1);
     let halo = if packed { per_unit } else { 0 };
-    let (tile_a, units) = match width {
-        1 => (knob(30, 64), knob(31, 32)),
-        2 => (knob(32, 64), knob(33, 32)),
-        4 => (knob(34, 32), knob(35, 64)),
-        _ => (32, 32),
-    };
-    let step_b = units * per_unit - halo;
-    let (tiles_a, tiles_b) = (ceil_div(count(&a), tile_a), ceil_div(count(&b) + per_unit - 1, step_b));
-    if count(&a) * count(&b) * 100 < tiles_a * tile_a * tiles_b * step_b * knob(36, 35) {
+    let tiles = |&(tile_a, units): &(i64, i64)| (ceil_div(count(&a), tile_a), ceil_div(count(&b) + per_unit - 1, units * per_unit - halo));
+    let slots = |shape: &(i64, i64)| tiles(shape).0 * tiles(shape).1 * shape.0 * shape.1 * per_unit;
+    // A later shape must waste a tenth less than an earlier one.
+    let shapes: &[(i64, i64)] = if packed { &[(64, 32), (32, 32), (64, 16), (32, 16)] } else if width == 4 { &[(32, 32), (16, 64), (64, 16)] } else { &[(32, 32), (16, 32)] };
+    let shapes = shapes.iter().filter(|shape| shape.0 * shape.1 >= per_unit * THREADS);
+    let (tile_a, units) = *shapes.reduce(|best, next| if 10 * slots(next) < 9 * slots(best) { next } else { best })?;
+    let (tile_a, units) = (knob(30, tile_a), knob(31, units));
+    let ((tiles_a, tiles_b), step_b) = (tiles(&(tile_a, units)), units * per_unit - halo);
+    // Each row of a packed tile may need atomics at both ends.
+    if count(&a) * count(&b) * 100 < slots(&(tile_a, units)) * knob(36, 45) || packed && count(&b) * width < knob(39, 96) {
         return None;
     }
     // Loading several elements of A at once needs every input to run straight through it.
@@ -69,9 +65,6 @@ pub(super) fn launch(piece: &Piece) -> Option<Launch> {
 
     let mut outer = vec![left.still_axis(tiles_b), left.still_axis(tiles_a)];
     (outer[0].strides[edge_b], outer[1].strides[edge_a]) = (step_b, tile_a);
-    if knob(37, 0) == 1 {
-        outer.swap(0, 1);
-    }
     outer.append(&mut left.axes);
     (left.offsets[edge_a], left.offsets[edge_b]) = (-count(&a), -count(&b));
     let mut space = Space { axes: vec![a[0].stepped(span, 1), left.still_axis(1)], offsets: left.offsets };
@@ -85,7 +78,7 @@ pub(super) fn launch(piece: &Piece) -> Option<Launch> {
     };
     let mut launch = piece.launch(family, space, dst, None, count(&outer) * THREADS);
     launch.kernel.stored = [per_unit, 1];
-    launch.kernel.constants = vec![
+    launch.kernel.constants.extend([
         ("GROUP_AXES", GROUP_AXES as i64),
         ("WALK_AXES", walk_axes),
         ("TILE_A", tile_a),
@@ -95,6 +88,6 @@ pub(super) fn launch(piece: &Piece) -> Option<Launch> {
         ("SPAN", span),
         ("LOADS", tile_a * units / span / THREADS),
         ("STORES", tile_a * units / THREADS),
-    ];
+    ]);
     Some(launch)
 }

@@ -5,6 +5,11 @@ use super::knobs::knob;
 use super::task::{Launch, Piece, fastest_axis};
 use crate::layout::{Axis, Space};
 
+/// The contiguous bytes that neighbouring threads cover: of the destination, then of the source,
+/// then more of each. Early stages decide what one load or store touches, and later ones what the
+/// memory sees at about the same time.
+pub(super) type Order = [i64; 4];
+
 /// A space being dealt out as the digits of a thread's index, fastest first.
 pub(super) struct Walk {
     left: Space,
@@ -24,10 +29,16 @@ pub(super) fn push_padded(space: &mut Space, axes: &[Axis]) -> i64 {
     count as i64
 }
 
-/// Adds the operands `edge0` and `edge1`, both inside, and returns the first one's number.
-pub(super) fn add_edges(space: &mut Space) -> usize {
-    space.add_operand(-1);
-    space.add_operand(-1) - 1
+/// Adds the operands `edge0` and `edge1`, both inside, then `inverse` and `shift`. Returns the first one's number.
+pub(super) fn add_counters(space: &mut Space) -> usize {
+    [-1, -1, 0, 0].map(|offset| space.add_operand(offset))[0]
+}
+
+/// Makes `divide` in `shaders/cursor.wgsl` divide by `divisor` along this axis.
+pub(super) fn set_divisor(axis: &mut Axis, first_counter: usize, divisor: i64) {
+    let shift = i64::from((divisor as u64).next_power_of_two().ilog2());
+    axis.strides[first_counter + 2] = ceil_div(1 << (31 + shift), divisor);
+    axis.strides[first_counter + 3] = shift;
 }
 
 impl Walk {
@@ -36,15 +47,13 @@ impl Walk {
     }
 
     /// Deals the axes for `repeat` items a thread.
-    pub fn interleave(&mut self, piece: &Piece, repeat: i64, base: usize) {
+    pub fn interleave(&mut self, piece: &Piece, repeat: i64, order: Order, base: usize) {
         let main = piece.task.main;
-        let stages =
-            [(0, knob(base, 128)), (main, knob(base + 1, 128)), (0, knob(base + 2, 512)), (main, knob(base + 3, 256))];
-        for (operand, bytes) in stages {
-            self.cover(operand, ceil_div(bytes, piece.width(operand)));
+        for (stage, bytes) in order.into_iter().enumerate() {
+            let operand = [0, main][stage % 2];
+            self.cover(operand, ceil_div(knob(base + stage, bytes), piece.width(operand)));
         }
-        let along = fastest_axis(&self.left.axes, if knob(base + 6, 1) == 1 { main } else { 0 })
-            .or(fastest_axis(&self.left.axes, 0));
+        let along = fastest_axis(&self.left.axes, if knob(base + 6, 1) == 1 { main } else { 0 }).or(fastest_axis(&self.left.axes, 0));
         if let Some(axis) = along.filter(|_| repeat > 1) {
             self.repeat = self.take(axis, repeat, repeat);
         }
@@ -100,12 +109,12 @@ impl Walk {
         self.digits.append(&mut self.left.axes);
         self.left.axes = self.digits;
         self.left.coalesce();
-        let (threads, repeat_axis) = (self.left.size(), leading.len() as i64);
+        let threads = self.left.size();
         let mut space = Space { axes: leading, offsets: self.left.offsets };
         space.axes.push(self.repeat);
         let walk_axes = push_padded(&mut space, &self.left.axes);
         let mut launch = launch(space, threads);
-        launch.kernel.constants.extend([("REPEAT", repeat), ("REPEAT_AXIS", repeat_axis), ("WALK_AXES", walk_axes)]);
+        launch.kernel.constants.extend([("REPEAT", repeat), ("WALK_AXES", walk_axes)]);
         launch
     }
 }

@@ -83,6 +83,26 @@ impl Expr {
         Expr::positions(Layout::dense(&self.shape)).cast(DType::Int32)
     }
 
+    /// Sources of one dtype end to end along an axis. Each is read everywhere, past its ends too,
+    /// and the index chooses among them.
+    pub fn join(parts: &[Expr], axis: usize) -> Result<Expr> {
+        let mut shape = parts[0].shape.clone();
+        shape[axis] = parts.iter().map(|part| part.shape[axis]).sum();
+        let mut index = Layout::flat(&shape);
+        index.strides[axis] = 1;
+        let (index, mut start) = (Expr::positions(index), 0);
+        let mut joined: Option<Expr> = None;
+        for part in parts.iter().filter(|part| part.shape[axis] > 0) {
+            let (stretched, first) = (part.narrow(axis, -start, shape[axis]), Expr::constant(start.into(), &[], DType::Uint32)?);
+            joined = Some(match joined {
+                Some(earlier) => Expr::formula("select($1, $2, $0 >= $3)", part.dtype(), &[&index, &earlier, &stretched, &first])?,
+                None => stretched,
+            });
+            start += part.shape[axis];
+        }
+        Ok(joined.unwrap_or_else(|| parts[0].clone()))
+    }
+
     pub fn cache_modified(&self, mode: CacheMode) -> Result<Expr> {
         let mut view = self.view()?;
         view.atomic = matches!(mode, CacheMode::Cv | CacheMode::Wt | CacheMode::Volatile);

@@ -82,6 +82,7 @@ fn cast(from: DType, to: DType, x: &str) -> String {
         (Kind::Float, true) => x,
         (Kind::Float, _) if to_wide => format!("integer_to_f64({long}, {signed})"),
         (Kind::Float, _) if from.width() < 4 => format!("bitcast<u32>(f32(i32({x})))"),
+        (Kind::Float, _) if !wide => format!("word_to_f32({x}, {signed}, {to_odd})"),
         (Kind::Float, _) => format!("integer_to_f32({long}, {signed}, {to_odd})"),
         (_, true) if wide || to_wide => format!("f64_to_integer({long}, vec2u({low}u, {high}u), {to_signed}){word}"),
         (_, true) => format!("f32_to_integer({x}, {low}u, {to_signed})"),

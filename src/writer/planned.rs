@@ -12,6 +12,7 @@ pub(crate) enum Family {
     Runs,
     Blocks,
     ShortAxis,
+    Staged,
     Elements,
     Tiles,
     PackedTiles,
@@ -25,7 +26,7 @@ impl Family {
         [
             "runs",
             "blocks",
-            "short-axis",
+            "short-axis", "staged",
             "elements",
             "tiles",
             "packed-tiles",
@@ -46,6 +47,7 @@ impl Family {
         const TILES: &str = shader!("tiles");
         match self {
             Family::Runs | Family::Blocks | Family::ShortAxis | Family::Elements => &[WALK, shader!("blocks")],
+            Family::Staged => &[shader!("staged")],
             Family::Tiles => &[TILES, shader!("tiles_whole")],
             Family::PackedTiles => &[TILES, shader!("tiles_packed")],
             Family::GatherRuns => &[WALK, GATHER, shader!("gather_runs")],
@@ -56,13 +58,14 @@ impl Family {
 }
 
 /// Operands that hold no data: they let a kernel count along with its cursor.
-const COUNTERS: [&str; 4] = ["edge0", "edge1", "segment_end", "inverse"];
+const COUNTERS: [&str; 5] = ["edge0", "edge1", "inverse", "shift", "segment_end"];
 
 /// Everything that decides a planned kernel's WGSL, and so the key of its pipeline.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Kernel {
     pub family: Family,
     pub rank: usize,
+    pub workgroup_size: i64,
     pub dst_dtype: DType,
     /// The elements that `load_block` takes along axes 0 and 1.
     pub block: [i64; 2],
@@ -71,6 +74,8 @@ pub(crate) struct Kernel {
     /// The destination's, then one for each term that has a layout.
     pub accesses: Vec<Access>,
     pub counters: usize,
+    /// Some input's layout reaches outside its buffer, where the values do not matter.
+    pub strays: bool,
     pub constants: Vec<(&'static str, i64)>,
     pub terms: Vec<Term>,
 }
@@ -106,12 +111,11 @@ impl Kernel {
         write_cursor(&names, self.rank, &mut text);
         constants.push(("PACKED_WORDS", self.write_read(&sources, &operands[1..], &mut text)));
         constants.push(("STORED_WORDS", self.write_destination(&operands[0], &mut text)));
-        constants.push(("WIDTH", self.dst_dtype.width()));
+        constants.extend([("WIDTH", self.dst_dtype.width()), ("RANK", self.rank as i64), ("THREADS", self.workgroup_size)]);
         for (name, value) in &constants {
             emit!(text, "const {name} = {value};\n");
         }
-        text += concat!(shader!("cursor"), shader!("words"));
-        for shader in self.family.shaders() {
+        for shader in [shader!("cursor"), shader!("words")].iter().chain(self.family.shaders()) {
             unroll(shader, &constants, &mut text);
         }
         writer.push(&text);
@@ -133,7 +137,7 @@ impl Kernel {
 
     /// `fn load_block(at) -> Packed`: the source's block at a cursor, packed with axis 0 fastest.
     fn write_read(&self, sources: &[&Term], operands: &[Operand], out: &mut String) -> i64 {
-        let mut loads = Loads::new(self.block, !self.family.reads_exactly());
+        let mut loads = Loads::new(self.block, self.strays || !self.family.reads_exactly());
         let mut elements = Vec::new();
         for n in 0..self.block[0] * self.block[1] {
             let index = [n % self.block[0], n / self.block[0]];
@@ -176,7 +180,7 @@ impl Kernel {
         }
         *out += "}\n";
         if rows == 1 {
-            let mut loads = Loads::new(self.stored, false);
+            let mut loads = Loads::new(self.stored, true);
             let old = list(words, &mut |n| loads.word(dst, "position", n));
             emit!(*out, "fn stored(position: i32) -> Stored {{\n{}  return Stored({old});\n}}\n", loads.code);
         }

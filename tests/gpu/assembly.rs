@@ -24,8 +24,9 @@ fn padded_index(i: i64, extent: i64, mode: PadMode) -> usize {
 
 gpu_tests! {
     async fn concat_and_stack_along_each_axis() {
-        let (gpu, rng) = (gpu().await, &mut Rng::with_seed(9));
-        for dtype in ONE_OF_EACH_WIDTH {
+        let rng = &mut Rng::with_seed(9);
+        for (dtype, limits) in ONE_OF_EACH_WIDTH.into_iter().zip([TUNED, Limits::DEFAULT, TINY, Limits::DEFAULT, TUNED]) {
+            let gpu = gpu_with(limits).await;
             for axis in 0..3 {
                 let mut parts = [3, 0, 1, 6].map(|extent| {
                     let mut shape = [4, 5, 3];

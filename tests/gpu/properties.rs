@@ -100,8 +100,8 @@ async fn check_trees(limits: Limits, most_elements: usize, count: u64) {
     }
 }
 
-const NARROW: [&str; 6] = ["runs", "blocks", "short-axis", "packed-tiles", "gather-runs", "gather-elements"];
-const WIDE: [&str; 6] = ["runs", "blocks", "tiles", "gather-runs", "gather-elements", "elements"];
+const NARROW: [&str; 7] = ["runs", "blocks", "short-axis", "staged", "packed-tiles", "gather-runs", "gather-elements"];
+const WIDE: [&str; 7] = ["runs", "blocks", "tiles", "gather-runs", "elements", "short-axis", "staged"];
 
 gpu_tests! {
     async fn views_of_one_byte() {
@@ -113,11 +113,11 @@ gpu_tests! {
     }
 
     async fn views_of_four_bytes() {
-        check_views(TUNED, DType::Float32, 160_000, rounds(60), &[&WIDE[..], &["short-axis"]].concat()).await;
+        check_views(TUNED, DType::Float32, 160_000, rounds(60), &WIDE).await;
     }
 
     async fn views_of_eight_bytes() {
-        check_views(TUNED, DType::Int64, 160_000, rounds(40), &WIDE[..4]).await;
+        check_views(TUNED, DType::Int64, 160_000, rounds(40), &WIDE[..5]).await;
     }
 
     async fn views_of_sixteen_bytes() {

@@ -30,7 +30,7 @@ pub fn shape(rng: &mut Rng, most_elements: usize) -> Vec<usize> {
         [&[16, 32, 48, 64], &[31, 37, 67, 131], &[2, 3, 4, 32, 64], &[1, 2, 3, 5, 7, 8, 12, 17, 49, 64]];
     let pool = pools[rng.usize(..4)];
     let mut shape: Vec<usize> = (0..rng.usize(1..7)).map(|_| pool[rng.usize(..pool.len())]).collect();
-    while shape.iter().product::<usize>() > most_elements {
+    while shape.iter().map(|&extent| extent as u64).product::<u64>() > most_elements as u64 {
         shape.swap_remove(rng.usize(..shape.len()));
     }
     shape

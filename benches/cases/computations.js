@@ -1,0 +1,186 @@
+// Fused sources, assembly and reductions: how each library says it, and the value at each index.
+
+import { product, widthOf } from './moves.js';
+
+/** @import { Computation } from '../types.js' */
+/** @import { DType } from 'restride' */
+
+const SIDE = 8192;
+const MEAN = [0.485, 0.456, 0.406];
+const STD = [0.229, 0.224, 0.225];
+
+/** @type {(computation: Omit<Computation, 'bytes'>, reads?: number) => Computation} */
+function counted(computation, reads = 1) {
+  const { input, dtype, shape } = computation;
+  return { ...computation, bytes: (input ? reads * product(input.shape) * widthOf(input.dtype) : 0) + product(shape) * widthOf(dtype) };
+}
+
+/** @type {(from: DType, dtype: DType, transposed: boolean) => Computation} */
+function cast(from, dtype, transposed) {
+  const shape = [SIDE, SIDE];
+  const [order, to] = [transposed ? [1, 0] : [0, 1], dtype === 'float16' ? 10 : 1];
+  return counted({
+    name: `${transposed ? 'transposed cast' : 'cast'} ${from} to ${dtype}`,
+    input: { dtype: from, shape },
+    dtype,
+    shape,
+    expected: (i, at) => at(transposed ? (i % SIDE) * SIDE + Math.floor(i / SIDE) : i),
+    restride: (_, x, out) => out.set(x.permute(order).cast(dtype)),
+    tfjs: (tf, x) => tf.cast(transposed ? tf.transpose(x) : x, 'float32'),
+    jax: (np, x) => np.transpose(x, order).astype(dtype),
+    onnx: { nodes: transposed ? [['Transpose', ['x'], 't', { perm: order }], ['Cast', ['t'], 'y', { to }]] : [['Cast', ['x'], 'y', { to }]] },
+  });
+}
+
+function normalize() {
+  const [batch, height, width] = [8, 1080, 1920];
+  const plane = height * width;
+  /** @type {import('restride').Source<'float32'>[] | undefined} */
+  let statistics;
+  return counted({
+    name: 'RGBA to normalised planes',
+    // No peer has bytes on the GPU, so they start from int32.
+    input: { dtype: 'uint8', peerDType: 'int32', shape: [batch, height, width, 4] },
+    dtype: 'float32',
+    shape: [batch, 3, height, width],
+    expected: (i, at) => {
+      const channel = Math.floor(i / plane) % 3;
+      return (at(4 * (Math.floor(i / plane / 3) * plane + (i % plane)) + channel) / 255 - MEAN[channel]) / STD[channel];
+    },
+    restride: (gpu, x, out) => {
+      const [mean, std] = (statistics ??= [MEAN, STD].map((values) => gpu.from(values, { shape: [3, 1, 1] })));
+      out.set(x.slice('...', ':3').permute(0, 3, 1, 2).cast('float32').div(255).sub(mean).div(std));
+    },
+    tfjs: (tf, x) => {
+      const planes = tf.cast(tf.transpose(tf.slice(x, [0, 0, 0, 0], [-1, -1, -1, 3]), [0, 3, 1, 2]), 'float32');
+      return tf.div(tf.sub(tf.div(planes, 255), tf.tensor(MEAN, [3, 1, 1])), tf.tensor(STD, [3, 1, 1]));
+    },
+    jax: (np, x) => {
+      const planes = np.transpose(x.slice([], [], [], [0, 3]), [0, 3, 1, 2]).astype('float32');
+      return planes.div(255).sub(np.array(MEAN).reshape([3, 1, 1])).div(np.array(STD).reshape([3, 1, 1]));
+    },
+    fuses: true,
+    onnx: {
+      constants: { start: [0n], end: [3n], axis: [3n], full: [255], mean: MEAN.map((v) => [[v]]), std: STD.map((v) => [[v]]) },
+      nodes: [
+        ['Slice', ['x', 'start', 'end', 'axis'], 'rgb'],
+        ['Transpose', ['rgb'], 'planes', { perm: [0, 3, 1, 2] }],
+        ['Cast', ['planes'], 'levels', { to: 1 }],
+        ['Div', ['levels', 'full'], 'unit'],
+        ['Sub', ['unit', 'mean'], 'centred'],
+        ['Div', ['centred', 'std'], 'y'],
+      ],
+    },
+  });
+}
+
+/** @type {(shape: number[], axis: number) => Computation} */
+function concat(shape, axis) {
+  const run = product(shape.slice(axis));
+  return counted(
+    {
+      name: `concat ${shape.join('x')} along ${axis}`,
+      input: { dtype: 'float32', shape },
+      dtype: 'float32',
+      shape: shape.map((extent, k) => (k === axis ? 2 * extent : extent)),
+      expected: (i, at) => at(Math.floor(i / run / 2) * run + (i % run)),
+      restride: (gpu, x, out) => gpu.concat([x, x], axis, { out }),
+      tfjs: (tf, x) => tf.concat([x, x], axis),
+      jax: (np, x) => np.concatenate([x.ref, x], axis),
+      onnx: { nodes: [['Concat', ['x', 'x'], 'y', { axis }]] },
+    },
+    2,
+  );
+}
+
+/** @type {(planes: number, side: number, border: number, mode: 'constant' | 'reflect') => Computation} */
+function pad(planes, side, border, mode) {
+  const outer = side + 2 * border;
+  const widths = /** @type {[number, number][]} */ ([[0, 0], [border, border], [border, border]]);
+  const mirrored = (/** @type {number} */ i) => side - 1 - Math.abs(side - 1 - Math.abs(i));
+  return counted({
+    name: `pad ${planes}x${side}x${side} by ${border}, ${mode}`,
+    input: { dtype: 'float32', shape: [planes, side, side] },
+    dtype: 'float32',
+    shape: [planes, outer, outer],
+    expected: (i, at) => {
+      const [y, x] = [(Math.floor(i / outer) % outer) - border, (i % outer) - border];
+      const isBorder = y !== mirrored(y) || x !== mirrored(x);
+      return isBorder && mode === 'constant' ? 0 : at((Math.floor(i / outer / outer) * side + mirrored(y)) * side + mirrored(x));
+    },
+    restride: (_, x, out) => x.pad(widths, { mode, out }),
+    tfjs: (tf, x) => (mode === 'constant' ? tf.pad(x, widths) : tf.mirrorPad(x, widths, mode)),
+    jax: mode === 'constant' ? (np, x) => np.pad(x, widths) : undefined,
+    onnx: { constants: { pads: [0, border, border, 0, border, border].map(BigInt) }, nodes: [['Pad', ['x', 'pads'], 'y', { mode }]] },
+  });
+}
+
+/** @returns {Computation[]} */
+export function fused() {
+  const shape = [SIDE * SIDE];
+  return [
+    counted({
+      name: 'fill',
+      dtype: 'float32',
+      shape,
+      expected: () => 7,
+      restride: (gpu, _, out) => out.set(gpu.constant(7)),
+      tfjs: (tf) => tf.fill(shape, 7),
+      jax: (np) => np.full(shape, 7),
+    }),
+    counted({
+      name: 'counting',
+      dtype: 'int32',
+      shape,
+      expected: (i) => i + 5,
+      restride: (gpu, _, out) => out.set(gpu.counting(5, { shape, dtype: 'int32' })),
+      jax: (np) => np.arange(5, shape[0] + 5),
+    }),
+    ...[false, true].flatMap((transposed) => [cast('int32', 'float32', transposed), cast('float32', 'float16', transposed), cast('uint8', 'float32', transposed)]),
+    normalize(),
+    concat([64, 256, 56, 56], 1),
+    concat([512, 1024, 101], 2),
+    pad(48, 1024, 16, 'constant'),
+    pad(1024, 224, 3, 'constant'),
+    pad(1024, 224, 3, 'reflect'),
+  ];
+}
+
+/** @type {(shape: number[], axis: number) => Computation} */
+function argmax(shape, axis) {
+  const inner = product(shape.slice(axis + 1));
+  return counted({
+    name: `argmax ${shape.join('x')} along ${axis}`,
+    input: { dtype: 'float32', shape },
+    dtype: 'int32',
+    shape: shape.filter((_, k) => k !== axis),
+    expected: (i, at) => {
+      const value = (/** @type {number} */ k) => at((Math.floor(i / inner) * shape[axis] + k) * inner + (i % inner));
+      let best = 0;
+      for (let k = 1; k < shape[axis]; k++) if (value(k) > value(best)) best = k;
+      return best;
+    },
+    restride: (_, x, out) => x.argmax(axis, { out: /** @type {import('restride').Tensor<'int32'>} */ (out) }),
+    tfjs: (tf, x) => tf.argMax(x, axis),
+    jax: (np, x) => np.argmax(x, axis),
+    onnx: { nodes: [['ArgMax', ['x'], 'y', { axis, keepdims: 0 }]], dtype: 'int64' },
+  });
+}
+
+export const extrema = () => [argmax([8, 512, 512, 21], 3), argmax([8, 21, 512, 512], 1), argmax([1, 150_000], 1), argmax([16, 150_000], 1)];
+
+/** One elementwise kernel, through `gpu.kernel` and written by hand. */
+export function userKernel() {
+  const shape = [SIDE * SIDE];
+  /** @type {import('restride').Kernel | undefined} */
+  let kernel;
+  return counted({
+    name: 'o = a * 2.0 + 1.0',
+    input: { dtype: 'float32', shape },
+    dtype: 'float32',
+    shape,
+    expected: (i, at) => at(i) * 2 + 1,
+    restride: (gpu, a, o) => (kernel ??= gpu.kernel({ inputs: { a: 'float32' }, outputs: { o: 'float32' }, body: 'o = a * 2.0 + 1.0;' })).run({ a, o }),
+    byHand: 'bitcast<vec4u>(bitcast<vec4f>(a) * 2.0 + 1.0)',
+  });
+}

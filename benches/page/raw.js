@@ -1,0 +1,84 @@
+// Hand-written WebGPU: the inputs, the plain copy, and reading back.
+
+/** `GPUBufferUsage` bits. */
+export const [MAP_READ, COPY_SRC, COPY_DST, STORAGE, QUERY_RESOLVE] = [1, 4, 8, 128, 512];
+
+/** @type {(device: GPUDevice, bytes: number) => GPUBuffer} */
+export const storage = (device, bytes) => device.createBuffer({ size: 16 * Math.ceil(bytes / 16), usage: STORAGE | COPY_SRC | COPY_DST });
+
+/** @type {(device: GPUDevice, record: (encoder: GPUCommandEncoder) => void) => void} */
+export function submit(device, record) {
+  const encoder = device.createCommandEncoder();
+  record(encoder);
+  device.queue.submit([encoder.finish()]);
+}
+
+/** @type {WeakMap<GPUDevice, Map<string, GPUComputePipeline>>} */
+const compiled = new WeakMap();
+
+/**
+ * A function that runs `body` once for each `i` below `threads`.
+ * @param {GPUDevice} device @param {string} header @param {string} body @param {GPUBuffer[]} buffers @param {number} threads
+ */
+export function kernel(device, header, body, buffers, threads) {
+  const code = `${header}
+    @compute @workgroup_size(256)
+    fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) grid: vec3u) {
+      let i = id.y * grid.x * 256u + id.x;
+      ${body}
+    }`;
+  const cache = compiled.get(device) ?? new Map();
+  const pipeline = cache.get(code) ?? device.createComputePipeline({ layout: 'auto', compute: { module: device.createShaderModule({ code }) } });
+  compiled.set(device, cache.set(code, pipeline));
+  const group = device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries: buffers.map((buffer, binding) => ({ binding, resource: { buffer } })) });
+  const rows = Math.ceil(threads / 256 / 65535);
+  return () =>
+    submit(device, (encoder) => {
+      const pass = encoder.beginComputePass();
+      pass.setPipeline(pipeline);
+      pass.setBindGroup(0, group);
+      pass.dispatchWorkgroups(Math.ceil(threads / 256 / rows), rows);
+      pass.end();
+    });
+}
+
+/**
+ * `dst[i] = expression`, sixteen bytes a thread, over the whole of `dst`.
+ * @param {GPUDevice} device @param {GPUBuffer} src @param {GPUBuffer} dst
+ */
+export function vectorKernel(device, src, dst, expression = 'a') {
+  const header = `@group(0) @binding(0) var<storage> src: array<vec4u>;
+    @group(0) @binding(1) var<storage, read_write> dst: array<vec4u>;`;
+  return kernel(device, header, `if (i < arrayLength(&dst)) { let a = src[i]; dst[i] = ${expression}; }`, [src, dst], dst.size / 16);
+}
+
+/** Word `i` of every input: random bits that are finite and normal as float32 or float16, so that peers keep them. */
+export function noise(/** @type {number} */ i) {
+  const mixed = Math.imul(i ^ (i >>> 15), 0x2c1b3c6d);
+  return ((Math.imul(mixed ^ (mixed >>> 13), 0x297a2d39) & 0xbfffbfff) | 0x08000800) >>> 0;
+}
+
+export const NOISE_WGSL = `fn noise(i: u32) -> u32 {
+  let mixed = (i ^ (i >> 15u)) * 0x2c1b3c6du;
+  return (((mixed ^ (mixed >> 13u)) * 0x297a2d39u) & 0xbfffbfffu) | 0x08000800u;
+}`;
+
+/** @type {(device: GPUDevice, buffer: GPUBuffer) => GPUBuffer} */
+export function fillWithNoise(device, buffer) {
+  const header = `${NOISE_WGSL} @group(0) @binding(0) var<storage, read_write> words: array<u32>;`;
+  kernel(device, header, 'if (i < arrayLength(&words)) { words[i] = noise(i); }', [buffer], buffer.size / 4)();
+  return buffer;
+}
+
+/**
+ * Ranges of equal length from a buffer, end to end.
+ * @param {GPUDevice} device @param {GPUBuffer} buffer @param {number[]} starts @param {number} bytes
+ */
+export async function readRanges(device, buffer, starts, bytes) {
+  const staging = device.createBuffer({ size: starts.length * bytes, usage: MAP_READ | COPY_DST });
+  submit(device, (encoder) => starts.forEach((start, k) => encoder.copyBufferToBuffer(buffer, start, staging, k * bytes, bytes)));
+  await staging.mapAsync(MAP_READ);
+  const data = staging.getMappedRange().slice(0);
+  staging.destroy();
+  return data;
+}
