@@ -1,9 +1,9 @@
 // Builds the npm package into dist/: two wasm modules, the bundled TypeScript layer, and its types.
 
+import { gzipAsync } from '@gfx/zopfli';
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
 import { downloadBytes } from './size.js';
 
 const GENERATED = 'src/js/generated';
@@ -12,39 +12,39 @@ const GENERATED = 'src/js/generated';
 const run = (command, ...args) =>
   execFileSync(command, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
 
+/** Inlining a large function, or merging near twins, saves bytes that gzip would have saved better. */
+const SHRINK = ['-Oz', '--one-caller-inline-max-function-size=16', '--skip-pass=merge-similar-functions', process.env.G ?? '--strip-debug'];
+
+/**
+ * Gives wasm-bindgen's glue the short names that wasm-opt gave the module's imports and exports.
+ * @param {string} glue @param {{ imports: string[][], exports: string[][] }} names
+ */
+function rename(glue, { imports, exports }) {
+  const short = new Map([...imports.map(([, from, to]) => [from, to]), ...exports].map(([from, to]) => [from, to]));
+  const direct = imports.filter(([module]) => module.startsWith('../')).map(([, from, to]) => `${to}: import1.${from},`);
+  return glue
+    .replace(/(?<=wasm\.|^ {8}(?=__wb\w+:))\w+/gm, (name) => short.get(name) ?? name)
+    .replace(/"\.\/\w+\.js": import0,[^}]*/, `a: { ...import0, ${direct.join(' ')} },`);
+}
+
 /** @param {string} name @param {string} feature */
-function buildWasm(name, feature) {
-  const wasm = `${GENERATED}/${name}_bg.wasm`;
-  const messages = run(
-    'cargo',
-    'build',
-    '--release',
-    '--locked',
-    '--target=wasm32-unknown-unknown',
-    `--features=${feature}`,
-    '--message-format=json-render-diagnostics',
-  );
+async function buildWasm(name, feature) {
+  const [wasm, glue] = [`${GENERATED}/${name}_bg.wasm`, `${GENERATED}/${name}.js`];
+  const target = ['--target=wasm32-unknown-unknown', '--crate-type=cdylib', `--features=${feature}`];
+  const messages = run('cargo', 'rustc', '--release', '--locked', ...target, '--message-format=json-render-diagnostics');
   const compiled = /"([^"]*restride\.wasm)"/.exec(messages)?.[1] ?? '';
-  run(
-    'wasm-bindgen',
-    compiled,
-    '--target=web',
-    '--omit-default-module-path',
-    '--remove-producers-section',
-    `--out-dir=${GENERATED}`,
-    `--out-name=${name}`,
-  );
-  run('wasm-opt', wasm, '-Oz', '--strip-debug', '-o', wasm);
-  const packed = gzipSync(readFileSync(wasm), { level: 9 }).toString('base64');
+  const plain = ['--target=web', '--omit-default-module-path', '--remove-producers-section'];
+  run('wasm-bindgen', compiled, ...plain, `--out-dir=${GENERATED}`, `--out-name=${name}`);
+  const names = run('wasm-opt', wasm, ...SHRINK, '--minify-imports-and-exports-and-modules', '-o', wasm);
+  writeFileSync(glue, rename(readFileSync(glue, 'utf8'), JSON.parse(names)));
+  const packed = Buffer.from(await gzipAsync(readFileSync(wasm), { numiterations: 5 })).toString('base64');
   writeFileSync(`${GENERATED}/${name}-wasm.ts`, `export default '${packed}' as string;\n`);
 }
 
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
-// Panic messages would otherwise hold the paths of the machine that built them.
-process.env.CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS = `--remap-path-prefix=${process.env.CARGO_HOME ?? `${process.env.HOME}/.cargo`}/registry/src=`;
-buildWasm('reference', 'js-reference');
-buildWasm('main', 'js');
+await buildWasm('reference', 'js-reference');
+await buildWasm('main', 'js');
 copyFileSync(`${GENERATED}/main_bg.wasm`, 'dist/restride.wasm');
 
 await build({
@@ -55,8 +55,6 @@ await build({
   format: 'esm',
   target: 'es2022',
   minify: true,
-  // wasm-bindgen lists a module once for each function that it imports from it.
-  logOverride: { 'duplicate-object-key': 'silent' },
 });
 execFileSync('tsc', ['--project', 'src/js'], { stdio: 'inherit' });
 rmSync('dist/types/generated', { recursive: true, force: true });

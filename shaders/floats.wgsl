@@ -124,3 +124,10 @@ fn rank64(d: vec2u, flip: u32) -> vec2u {
     let rank = select(d + vec2u(0u, SIGN_BIT), sub64(vec2u(), d), d.y >= SIGN_BIT);
     return select(rank ^ vec2u(flip), vec2u(~0u), is_nan64(d));
 }
+
+// value / 255. A whole byte's quotient is that byte repeated for ever, which rounds exactly.
+fn to_unit(value: u32) -> f32 {
+    let level = bitcast<f32>(value);
+    let repeated = vec2u(u32(level) * 0x01010101u);
+    return select(level / 255.0, bitcast<f32>(integer_to_f32(repeated, false, false)) * 0x1p-64f, level == floor(level));
+}

@@ -21,10 +21,3 @@ fn sample_bilinear(image: texture_2d<f32>, x: u32, y: u32, channel: u32, sizes: 
     let bottom = mix(channel_at(image, vec2u(low.x, high.y), channel), channel_at(image, high, channel), weight.x);
     return bitcast<u32>(mix(top, bottom, weight.y));
 }
-
-// value / 255. A whole byte's quotient is that byte repeated for ever, which rounds exactly.
-fn to_unit(value: u32) -> f32 {
-    let level = bitcast<f32>(value);
-    let repeated = vec2u(u32(level) * 0x01010101u);
-    return select(level / 255.0, bitcast<f32>(integer_to_f32(repeated, false, false)) * 0x1p-64f, level == floor(level));
-}

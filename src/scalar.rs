@@ -2,7 +2,8 @@
 
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
-use std::fmt;
+use crate::prelude::*;
+use core::fmt;
 
 /// One element's bits as little-endian words, padded with zeros.
 pub(crate) type Bits = [u32; 4];

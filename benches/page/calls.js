@@ -96,12 +96,29 @@ export async function transfers() {
   return rows;
 }
 
+/** @type {Record<string, (pixels: ImageData) => Promise<ImageBitmap | HTMLCanvasElement>>} */
+const FRAMES = {
+  'a bitmap in main memory': (pixels) => createImageBitmap(pixels),
+  async 'a canvas on the GPU'(pixels) {
+    const canvas = Object.assign(document.createElement('canvas'), { width: pixels.width, height: pixels.height });
+    canvas.getContext('2d')?.drawImage(await createImageBitmap(pixels), 0, 0);
+    return canvas;
+  },
+};
+
 export async function image() {
+  const rows = [];
+  for (const kind in FRAMES) rows.push(await frameToInput(kind));
+  return rows;
+}
+
+/** @param {string} kind */
+async function frameToInput(kind) {
   const [width, height, side] = [1920, 1080, 640];
   // A smooth picture, on which every resampler agrees.
   const level = (/** @type {number} */ channel, /** @type {number} */ x, /** @type {number} */ y) => [x, y, (x + y) / 2][channel];
   const pixels = new Uint8ClampedArray(4 * width * height).map((_, i) => (i % 4 === 3 ? 255 : 255 * level(i % 4, ((i >> 2) % width) / width, i / 4 / width / height)));
-  const frame = await createImageBitmap(new ImageData(pixels, width, height));
+  const frame = await FRAMES[kind](new ImageData(pixels, width, height));
   const context = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(side, side).getContext('2d', { willReadFrequently: true }));
   const out = gpu.empty([1, 3, side, side]);
   const backend = await tfjsBackend();
@@ -131,5 +148,5 @@ export async function image() {
   };
   const target = storage(device, planes.byteLength);
   const isRight = (/** @type {number} */ value, /** @type {number} */ i) => Math.abs(value - level(Math.floor(i / side / side), (i % side) / side, ((i / side) % side) / side)) < 0.01;
-  return [await race('1080p to 640x640 planes', 31, contestants, async (read) => Array.from(await read()).every(isRight))];
+  return race(`1080p to 640x640 planes, from ${kind}`, 31, contestants, async (read) => Array.from(await read()).every(isRight));
 }

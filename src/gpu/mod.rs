@@ -3,12 +3,14 @@
 #[cfg(all(target_arch = "wasm32", feature = "js"))]
 pub(crate) mod adopt;
 mod audit;
+mod encode;
 #[cfg(target_arch = "wasm32")]
 mod firefox;
 mod memory;
 mod pipelines;
 mod platform;
 mod pool;
+mod prepared;
 mod submit;
 mod texture;
 mod transfer;
@@ -20,11 +22,12 @@ pub(crate) use transfer::{HostBytes, Mapped};
 
 use crate::error::{Error, Result, ensure, error};
 use crate::plan::Limits;
+use crate::prelude::*;
+use alloc::rc::Rc;
+use alloc::sync::Arc;
 use audit::Audit;
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use core::cell::{Cell, RefCell};
+use core::sync::atomic::{AtomicBool, Ordering};
 
 /// Keeps every position within a binding, and every sum of two, inside an `i32`.
 const MOST_BINDING_BYTES: i64 = 1 << 30;
@@ -59,7 +62,8 @@ pub(crate) struct Context {
     pool: RefCell<pool::Pool>,
     pipelines: RefCell<pipelines::Pipelines>,
     queued: RefCell<submit::Queued>,
-    encoding: RefCell<submit::Encoding>,
+    encoder: RefCell<encode::Encoder>,
+    plans: RefCell<prepared::PlanCache>,
 }
 
 pub(crate) fn new_instance() -> wgpu::Instance {
@@ -129,6 +133,7 @@ impl Context {
             device.set_device_lost_callback(move |_, _| lost.store(true, Ordering::Relaxed));
         }
         Ok(Rc::new(Context {
+            encoder: RefCell::new(encode::Encoder::new(&device, &queue)),
             queue,
             limits,
             owns_device,
@@ -141,7 +146,7 @@ impl Context {
             pool: RefCell::new(pool::Pool::new(options.cache_bytes)),
             pipelines: RefCell::default(),
             queued: RefCell::default(),
-            encoding: RefCell::new(submit::Encoding::new(&device)),
+            plans: RefCell::default(),
             device,
         }))
     }
@@ -161,7 +166,8 @@ impl Context {
         self.tenants.borrow_mut().evict_all();
         *self.pool.borrow_mut() = pool::Pool::new(0);
         self.pipelines.take();
-        self.encoding.borrow_mut().destroy();
+        self.plans.take();
+        self.encoder.borrow().uniform_buffer.destroy();
         if self.owns_device {
             self.device.destroy();
         }

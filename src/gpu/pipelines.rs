@@ -4,8 +4,9 @@ use super::Context;
 use super::audit::{Health, watch};
 use crate::error::Error;
 use crate::plan::Shader;
+use crate::prelude::*;
 use crate::writer::{Program, Storage, Texture};
-use std::rc::Rc;
+use alloc::rc::Rc;
 use wgpu::{BindingType, BufferBindingType, ErrorFilter};
 
 const MOST_PIPELINES: usize = 256;
@@ -126,5 +127,6 @@ async fn diagnose(module: &wgpu::ShaderModule, program: &Program, refusal: Error
 
 /// naga follows its message with a listing of the generated code, which the user never saw.
 fn without_listing(message: &str) -> &str {
-    message.split('┌').next().unwrap_or(message).trim_ascii()
+    let end = message.as_bytes().windows(3).position(|bytes| bytes == "┌".as_bytes());
+    message[..end.unwrap_or(message.len())].trim_ascii()
 }

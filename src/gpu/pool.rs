@@ -3,9 +3,10 @@
 use super::Context;
 use super::audit::{Health, watch};
 use crate::error::{Result, ensure};
-use std::cell::Cell;
-use std::collections::VecDeque;
-use std::rc::Rc;
+use alloc::collections::VecDeque;
+use alloc::rc::Rc;
+use core::cell::{Cell, RefCell};
+use crate::prelude::*;
 use wgpu::{BufferUsages, ErrorFilter};
 
 pub(super) const TENSOR_USAGES: BufferUsages =
@@ -29,9 +30,16 @@ pub(super) struct Allocation {
     pub destroy_on_drop: Cell<bool>,
     /// Work that is not yet submitted uses it.
     pub queued: Cell<bool>,
+    /// The newest first, each with the serials and ranges that it binds.
+    pub bind_groups: RefCell<Vec<(Vec<i64>, wgpu::BindGroup)>>,
 }
 
 impl Allocation {
+    /// Known to be valid, and nobody else can change that.
+    pub fn is_sound(&self) -> bool {
+        self.health.is_good() && !self.shared.get()
+    }
+
     pub fn buffer(&self) -> &wgpu::Buffer {
         match &self.resource {
             Resource::Buffer(buffer) => buffer,
@@ -77,11 +85,17 @@ impl Pool {
         Some(allocation)
     }
 
-    /// Keeps a buffer for reuse if it can be, and drops the oldest past the cap.
+    /// The most recently freed one of this size that fits.
+    pub fn reuse(&mut self, bytes: i64, fits: &dyn Fn(&Resource) -> bool) -> Option<Rc<Allocation>> {
+        let is_usable = |cached: &Rc<Allocation>| cached.bytes == bytes && fits(&cached.resource) && cached.health.failure().is_none();
+        self.remove(self.cached.iter().rposition(is_usable)?)
+    }
+
+    /// Keeps it for reuse if it can be, and drops the oldest past the cap.
     pub fn give_back(&mut self, allocation: Rc<Allocation>) {
         if allocation.shared.get()
             || allocation.bytes > self.cap
-            || matches!(allocation.resource, Resource::Texture(..))
+           
         {
             return;
         }
@@ -104,7 +118,7 @@ impl Context {
         let mut pool = self.pool.borrow_mut();
         pool.serials += 1;
         let (shared, destroy_on_drop, queued) = (Cell::new(false), Cell::new(true), Cell::new(false));
-        Rc::new(Allocation { resource, serial: pool.serials, bytes, health, shared, destroy_on_drop, queued })
+        Rc::new(Allocation { resource, serial: pool.serials, bytes, health, shared, destroy_on_drop, queued, bind_groups: RefCell::default() })
     }
 
     /// A buffer of at least `bytes`, and whether it holds old data.
@@ -113,14 +127,10 @@ impl Context {
         let limit = self.limits.buffer_bytes;
         ensure!(bytes <= limit, LimitExceeded, "{bytes} bytes are past the device's limit of {limit} in one buffer");
         let size = size_class(bytes).min(limit);
-        let mut pool = self.pool.borrow_mut();
-        let fits = |cached: &Rc<Allocation>| {
-            cached.bytes == size && cached.buffer().usage() == usage && cached.health.failure().is_none()
-        };
-        if let Some(cached) = pool.cached.iter().rposition(fits).and_then(|index| pool.remove(index)) {
+        let fits = |cached: &Resource| matches!(cached, Resource::Buffer(buffer) if buffer.usage() == usage);
+        if let Some(cached) = self.pool.borrow_mut().reuse(size, &fits) {
             return Ok((cached, true));
         }
-        drop(pool);
         let descriptor = wgpu::BufferDescriptor { label: None, size: size as u64, usage, mapped_at_creation: false };
         Ok((
             self.create(size, &[ErrorFilter::OutOfMemory], &|| {

@@ -8,7 +8,7 @@ use super::work::Work;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::source::Memory;
-use std::rc::Rc;
+use alloc::rc::Rc;
 use wgpu::{ErrorFilter, TextureDimension, TextureFormat, TextureUsages};
 
 /// The formats whose texels are plain channels: WebGPU's name, and a channel's dtype.
@@ -72,7 +72,7 @@ impl Texel {
 }
 
 impl Context {
-    /// A texture of our own. `size` is the depth, height and width.
+    /// A texture of our own, which the caller overwrites in full. `size` is the depth, height and width.
     pub fn create_texture(
         &self,
         size: [i64; 3],
@@ -104,9 +104,12 @@ impl Context {
             texture_binding_view_dimension: None,
         };
         let bytes = depth * height * width * texel.channels * texel.dtype.width();
-        let allocation = self.create(bytes, &[ErrorFilter::OutOfMemory, ErrorFilter::Validation], &|| {
-            with_view(self.device.create_texture(&descriptor))
-        });
+        let fits = |cached: &Resource| {
+            matches!(cached, Resource::Texture(texture, _) if texture.size() == descriptor.size && texture.format() == texel.format && texture.usage() == descriptor.usage && texture.dimension() == dimension)
+        };
+        let cached = self.pool.borrow_mut().reuse(bytes, &fits);
+        let make = || with_view(self.device.create_texture(&descriptor));
+        let allocation = cached.unwrap_or_else(|| self.create(bytes, &[ErrorFilter::OutOfMemory, ErrorFilter::Validation], &make));
         Ok(self.admit(Tenant { allocation, data: Health::default(), owns: true }, bytes))
     }
 
@@ -180,7 +183,7 @@ impl Context {
     #[cfg(all(target_arch = "wasm32", feature = "js"))]
     pub fn fill_texture(&self, memory: &Memory, fill: &dyn Fn(&wgpu::Texture) -> Result<()>) -> Result<()> {
         let tenant = self.tenant(memory)?;
-        self.write_now(&tenant, true, &mut || fill(tenant.allocation.texture()))
+        self.write_now(&tenant, true, true, &mut || fill(tenant.allocation.texture()))
     }
 }
 

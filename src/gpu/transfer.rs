@@ -1,15 +1,16 @@
 //! Contiguous bytes between the host and a buffer.
 
 use super::Context;
-use super::audit::{Flow, Health, watch};
+use super::audit::{Flow, Health};
 use super::memory::Tenant;
 use super::pool::Allocation;
 use super::work::Work;
 use crate::error::{Error, Result, error};
+use crate::prelude::*;
 use crate::source::Memory;
+use alloc::rc::Rc;
+use core::ops::Range;
 use futures_channel::oneshot;
-use std::ops::Range;
-use std::rc::Rc;
 use wgpu::BufferUsages;
 
 /// Bytes on the host. JavaScript's stay in JavaScript's memory.
@@ -75,7 +76,7 @@ impl Context {
         let tenant = self.tenant(memory)?;
         let (buffer, bytes) = (tenant.allocation.buffer(), range.end - range.start);
         let tail = range.end - bytes % 4;
-        self.write_now(&tenant, bytes == memory.bytes, &mut || {
+        self.write_now(&tenant, bytes == memory.bytes, !tenant.allocation.is_sound(), &mut || {
             data.send(range.start..tail, &self.queue, buffer, at);
             if tail < range.end {
                 let word = [0, 1, 2, 3].map(|k| if tail + k < range.end { data.byte(tail + k) } else { 0 });
@@ -89,16 +90,17 @@ impl Context {
     pub(super) fn write_now(
         &self,
         tenant: &Tenant,
-        replaces: bool,
+        replaces: bool, can_fail: bool,
         write: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
         if tenant.allocation.queued.get() {
             self.flush();
         }
         let mut written = Ok(());
-        let verdict = watch(&self.device, &[wgpu::ErrorFilter::Validation], &mut || written = write());
+        let outcome = self.watch_if(can_fail, &[wgpu::ErrorFilter::Validation], &mut || written = write());
         written?;
-        let causes = vec![tenant.allocation.health.clone(), self.audit.check(verdict)];
+        let mut causes = vec![tenant.allocation.health.clone()];
+        causes.extend(outcome);
         self.audit.flow(Flow { causes, outputs: vec![tenant.data.clone()], replaces, ..Flow::default() });
         self.audit.replay();
         Ok(())
@@ -132,13 +134,13 @@ impl Context {
         let (reply, mapping) = oneshot::channel();
         let mut reply = Some(reply);
         // Mapping a buffer that failed to allocate raises an error, which the answer below already holds.
-        drop(watch(&self.device, &[wgpu::ErrorFilter::Validation], &mut || {
+        self.watch_if(!staging.is_sound(), &[wgpu::ErrorFilter::Validation], &mut || {
             let reply = reply.take();
             staging.buffer().map_async(wgpu::MapMode::Read, ..bytes, move |result| {
                 // Nobody is left to tell if the reader went away.
                 let _ = reply.map(|reply| reply.send(result.is_ok()));
             });
-        }));
+        });
         let answer = self.audit.ask(memory.map(|_| outcome));
         let context = self.clone();
         Ok(async move {
@@ -155,7 +157,7 @@ impl Context {
 
     /// Our own staging buffers fail to map only with the device, which may not have said so yet.
     fn why_unmappable(&self) -> Error {
-        self.lost.store(true, std::sync::atomic::Ordering::Relaxed);
+        self.lost.store(true, core::sync::atomic::Ordering::Relaxed);
         self.check_alive().err().unwrap_or_else(|| error!(DeviceLost, ""))
     }
 

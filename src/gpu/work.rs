@@ -3,37 +3,27 @@
 use super::Context;
 use super::audit::{Flow, Health};
 use super::memory::Tenant;
-use super::pipelines::Pipeline;
 use super::pool::{Allocation, TENSOR_USAGES};
+use super::prepared::Prepared;
 use crate::error::Result;
 use crate::plan::{Plan, Shader};
-use crate::writer::{Program, Uniform};
-use std::rc::Rc;
+use crate::prelude::*;
+use crate::source::{Expr, Memory, View};
+use crate::writer::Program;
+use alloc::rc::Rc;
 
 /// An allocation this large may well fail, so its first work is kept apart from the rest.
 const RISKY_BYTES: i64 = 64 << 20;
 
-pub(super) struct Binding {
-    pub allocation: Rc<Allocation>,
-    pub start: i64,
-    pub bytes: i64,
-}
-
-pub(super) struct Launch {
-    pub pipeline: Rc<Pipeline>,
-    pub bindings: Vec<Binding>,
-    pub uniforms: Vec<u32>,
-    pub grid: [u32; 3],
-}
-
 pub(super) enum Command {
-    Launch(Launch),
+    /// Its slots are the work's allocations.
+    Run(Rc<Prepared>),
     Encode(Box<dyn FnOnce(&mut wgpu::CommandEncoder)>),
 }
 
 #[derive(Default)]
 pub(super) struct Work {
-    pub commands: Vec<Command>,
+    pub command: Option<Command>,
     pub flow: Flow,
     pub allocations: Vec<Rc<Allocation>>,
     /// The serials of what might be invalid. One invalid command voids its whole submission, so
@@ -43,12 +33,15 @@ pub(super) struct Work {
 
 impl Work {
     pub fn encode(&mut self, command: impl FnOnce(&mut wgpu::CommandEncoder) + 'static) {
-        self.commands.push(Command::Encode(Box::new(command)));
+        self.command = Some(Command::Encode(Box::new(command)));
     }
 
     fn depend_on(&mut self, serial: i64, health: &Health, risky: bool) {
+        if health.is_good() {
+            return;
+        }
         self.flow.causes.push(health.clone());
-        if (risky && !health.is_good() || health.failure().is_some()) && !self.suspects.contains(&serial) {
+        if (risky || health.failure().is_some()) && !self.suspects.contains(&serial) {
             self.suspects.push(serial);
         }
     }
@@ -75,35 +68,35 @@ impl Work {
 }
 
 impl Context {
-    /// Queues a plan, whole or not at all. `replaces` says that it writes every byte of its outputs.
+    /// Queues a plan, whole or not at all. `replaces` says that it writes every byte of its outputs, and reads none.
     pub fn run(self: &Rc<Self>, plan: Plan, replaces: bool) -> Result<()> {
+        let mut memories = Vec::new();
+        let prepared = self.prepare(plan, &mut memories);
+        self.run_prepared(prepared, &memories, replaces)
+    }
+
+    /// Queues `dst ← source`, which is planned once for each pair of layouts.
+    pub fn run_set(self: &Rc<Self>, dst: &View, source: &Expr) -> Result<()> {
+        let (prepared, memories) = self.prepare_set(dst, source)?;
+        self.run_prepared(prepared, &memories, dst.fills_memory() && !source.reads(&dst.memory))
+    }
+
+    fn run_prepared(self: &Rc<Self>, prepared: Rc<Prepared>, memories: &[Memory], replaces: bool) -> Result<()> {
         let mut work = Work::default();
         work.flow.replaces = replaces;
         let mut temporaries = Vec::new();
-        for &bytes in &plan.temporaries {
+        for &bytes in &prepared.temporaries {
             temporaries.push(work.hold(self.acquire(bytes, TENSOR_USAGES)?.0));
         }
-        for dispatch in plan.dispatches {
-            let pipeline = self.pipeline(&dispatch.shader);
-            let program = &pipeline.program;
-            work.depend_on(pipeline.serial, &pipeline.health, program.has_user_text());
-            let mut bindings = Vec::new();
-            for &(argument, storage) in &program.bindings {
-                let Some(window) = dispatch.window(argument, storage) else { continue };
-                let allocation = match window.memory.id {
-                    id @ ..0 => temporaries[(-1 - id) as usize].clone(),
-                    _ if program.arguments[argument].writable => work.write(self.tenant(&window.memory)?),
-                    _ => work.read(self.tenant(&window.memory)?),
-                };
-                bindings.push(Binding { allocation, start: window.start, bytes: window.bytes });
-            }
-            let value = |uniform: &Uniform| match *uniform {
-                Uniform::Component(argument, component) => component.of(&dispatch.layouts[argument]) as u32,
-                Uniform::Scalar(index) => dispatch.scalars[index],
-            };
-            let uniforms = program.uniforms.iter().map(value).collect();
-            work.commands.push(Command::Launch(Launch { pipeline, bindings, uniforms, grid: dispatch.grid }));
+        for (memory, &is_written) in memories.iter().zip(&prepared.writes) {
+            let tenant = self.tenant(memory)?;
+            if is_written { work.write(tenant) } else { work.read(tenant) };
         }
+        for launch in &prepared.launches {
+            let pipeline = &launch.pipeline;
+            work.depend_on(pipeline.serial, &pipeline.health, pipeline.program.has_user_text());
+        }
+        work.command = (!prepared.launches.is_empty()).then_some(Command::Run(prepared));
         self.enqueue(work);
         // The queue runs in order, so later work may have them at once.
         for temporary in temporaries {

@@ -1,10 +1,11 @@
 //! The calls whose arguments and results are all numbers.
 
 use super::engine::Engine;
-use super::wire::{Reader, Words};
+use super::wire::{Reader, numbers, source_words};
 use crate::error::Result;
 use crate::layout::{Layout, Slice};
 use crate::ops::{Extremum, Matrices, PadMode};
+use crate::prelude::*;
 use crate::source::{BinaryOp, Expr};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -119,7 +120,7 @@ impl Engine {
             Derive::BinaryScalar => source.binary(BinaryOp::ALL[input.index()], &source.scalar(input.scalar())?),
             Derive::Index => source.index(),
         };
-        Ok(Words::default().source(&derived?).finish())
+        Ok(source_words(&derived?))
     }
 
     /// A new source. The words start with the tensor to fill, if there is one.
@@ -160,7 +161,7 @@ impl Engine {
             Make::NchwToCnhw => context.nchw_to_cnhw(&input.source()?, input.array(), out),
             Make::CnhwToNchw => context.cnhw_to_nchw(&input.source()?, input.array(), out),
         };
-        Ok(Words::default().source(&made?).finish())
+        Ok(source_words(&made?))
     }
 
     /// A call that gives no source.
@@ -179,7 +180,7 @@ impl Engine {
                     steps.push(&Array::of3(
                         &step.kernel.into(),
                         &step.wgsl.into(),
-                        &Words::default().ints(&step.grid.map(i64::from)).finish(),
+                        &numbers(&step.grid.map(i64::from)),
                     ));
                 }
                 return Ok(steps.into());
@@ -194,9 +195,7 @@ impl Engine {
             }
             Perform::Memory => {
                 let used = context.memory_use();
-                return Ok(Words::default()
-                    .ints(&[used.live_bytes, used.cached_bytes, used.pipelines as i64])
-                    .finish());
+                return Ok(numbers(&[used.live_bytes, used.cached_bytes, used.pipelines as i64]));
             }
             Perform::Flush => context.flush(),
             Perform::BeginBatch => context.begin_batch(),

@@ -30,11 +30,13 @@ export const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 
 export function list(value: unknown, name: string): unknown[] {
-  return isList(value) && value.length <= 2 ** 24 ? Array.from(value) : refuse(name, value, 'an array');
+  return isList(value) && value.length <= 2 ** 24 ? [...(value as unknown[])] : refuse(name, value, 'an array');
 }
 
-export const integers = (value: unknown, name: string): number[] =>
-  list(value, name).map((item) => integer(item, `each of ${name}`));
+export function integers(value: unknown, name: string): number[] {
+  const each = `each of ${name}`;
+  return list(value, name).map((item) => integer(item, each));
+}
 
 export const text = (value: unknown, name: string): string =>
   typeof value === 'string' ? value : refuse(name, value, 'a string');

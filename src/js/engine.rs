@@ -1,15 +1,16 @@
 //! A context as JavaScript holds it, and the calls that pass JavaScript's own objects.
 
-use super::wire::{Reader, Words};
+use super::wire::{Reader, numbers, source_words};
 use crate::error::{Result, error};
-use crate::gpu::{Context, HostBytes, Mapped, Options, adopt, new_instance, request_device};
+use crate::gpu::{Context, HostBytes, Mapped, Options, adopt, request_device};
 use crate::layout::Layout;
 use crate::ops::TextureOptions;
 use crate::ops::draw::premultiplied_pixels;
 use crate::ops::image::{Fit, ImageOptions, placement};
-use js_sys::{Function, Object, Promise, Uint8Array};
-use std::ops::Range;
-use std::rc::Rc;
+use crate::prelude::*;
+use alloc::rc::Rc;
+use core::ops::Range;
+use js_sys::{Array, Function, Object, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -42,7 +43,7 @@ impl HostBytes for Uint8Array {
     }
 }
 
-pub(super) type Settling = std::pin::Pin<Box<dyn Future<Output = std::result::Result<JsValue, JsValue>>>>;
+pub(super) type Settling = core::pin::Pin<Box<dyn Future<Output = core::result::Result<JsValue, JsValue>>>>;
 
 pub(super) fn promise(future: Settling) -> JsValue {
     wasm_bindgen_futures::future_to_promise(future).into()
@@ -51,11 +52,10 @@ pub(super) fn promise(future: Settling) -> JsValue {
 #[wasm_bindgen]
 pub struct Engine(pub(super) Rc<Context>);
 
-/// Resolves to an `Engine` on the given device, or on one of its own.
+/// Resolves to an `Engine` on the device.
 #[wasm_bindgen]
-pub fn open(device: JsValue, cache_bytes: f64, on_error: Function) -> Promise {
-    let owns_device = device.is_undefined();
-    let instance = if owns_device { new_instance() } else { adopt::instance(&device) };
+pub fn open(device: JsValue, owns_device: bool, cache_bytes: f64, on_error: Function) -> Promise {
+    let instance = adopt::instance(&device);
     let on_error = Box::new(move |error: &crate::Error| drop(on_error.call1(&JsValue::NULL, &error.clone().into())));
     let options = Options { cache_bytes: cache_bytes as i64, limits: None, on_error };
     promise(Box::pin(
@@ -162,10 +162,10 @@ impl Engine {
                 let (image, options) = (input.array(), image_options(input));
                 let upload = |texture: &wgpu::Texture| call_back(&object, &raw(texture.as_webgpu())).map(drop);
                 let made = context.read_image(image, &upload, &options, input.optional_source()?.as_ref())?;
-                return Ok(Words::default().ints(&placement(image, &options)?).source(&made).finish());
+                return Ok(Array::of2(&source_words(&made), &numbers(&placement(image, &options)?)).into());
             }
         };
-        Ok(Words::default().source(&made).finish())
+        Ok(source_words(&made))
     }
 }
 

@@ -24,7 +24,7 @@ import { finished, scope } from './scope.js';
 import type { Session } from './session.js';
 import { admit, ownersOf, produce, Source, Tensor } from './source.js';
 import type { Chunk, HostData, Integer, Integers, OutOption, Scalar, Strided, UsageOption } from './types.js';
-import { optional, scalar, spread, type Part } from './wire.js';
+import { optional, scalar, spread, type Part, type Words } from './wire.js';
 
 /** One dispatch of a plan. */
 export interface Step {
@@ -73,7 +73,7 @@ export class Gpu {
     return this.#session.device;
   }
 
-  #words(source: unknown, name: string): Float64Array {
+  #words(source: unknown, name: string): Words {
     return admit(this.#session, source, name).words;
   }
 
@@ -106,7 +106,7 @@ export class Gpu {
     const { bytes, dtype, shape: own } = hostData(inner, DTYPES[code] as DType, session.convert);
     const { shape = own ?? [remaining(bytes.length, dtype, placed.offset)] } = placed;
     const parts = [code, integers(shape, 'shape'), stridesPart(placed.strides), offsetPart(placed.offset), usage(bits)];
-    return new Tensor(session.own(session.exchange(Exchange.From, parts, bytes) as Float64Array));
+    return new Tensor(session.own(session.exchange(Exchange.From, parts, bytes) as Words));
   }
 
   /** A new tensor of zeros. */
@@ -146,7 +146,7 @@ export class Gpu {
       [code, integers(shape, 'shape'), stridesPart(strides), integer(offset, 'offset')],
       buffer,
     );
-    return new Tensor(session.own(words as Float64Array, false));
+    return new Tensor(session.own(words as Words, false));
   }
 
   /** One value at every index. */
@@ -237,7 +237,7 @@ export class Gpu {
     return produce(
       this.#session,
       options(settings, 'fromTexture', ['out']).out,
-      (out) => this.#session.exchange(Exchange.FromTexture, [out], texture) as Float64Array,
+      (out) => this.#session.exchange(Exchange.FromTexture, [out], texture) as Words,
     );
   }
 
@@ -275,9 +275,9 @@ export class Gpu {
     const steps = this.#session.perform(Perform.Explain, this.#words(dst, 'dst'), this.#words(source, 'source')) as [
       string,
       string,
-      Float64Array,
+      Words,
     ][];
-    return steps.map(([kernel, wgsl, grid]) => ({ kernel, wgsl, grid: Array.from(grid) }));
+    return steps.map(([kernel, wgsl, grid]) => ({ kernel, wgsl, grid: [...grid.numbers] }));
   }
 
   /** Defers to the end of `work` the submissions that shared buffers would cause. */
@@ -309,7 +309,7 @@ export class Gpu {
 
   /** The memory and pipelines in use. */
   memory(): MemoryUse {
-    const [liveBytes = 0, cachedBytes = 0, pipelines = 0] = this.#session.perform(Perform.Memory) as Float64Array;
+    const [liveBytes = 0, cachedBytes = 0, pipelines = 0] = (this.#session.perform(Perform.Memory) as Words).numbers;
     return { liveBytes, cachedBytes, pipelines };
   }
 

@@ -6,7 +6,7 @@ import { Exchange } from './generated/main.js';
 import type { Session } from './session.js';
 import { admit, Tensor } from './source.js';
 import type { Integer, OutOption } from './types.js';
-import { optional, spread, type Part } from './wire.js';
+import { optional, spread, type Part, type Words } from './wire.js';
 
 /** What `fromImage` reads. */
 export type ImageSource =
@@ -150,11 +150,11 @@ export function fromImage<T extends DType>(
     optional(target, () => target?.words ?? 0),
   ];
   const copy = reporting('the image cannot be read', (texture: GPUTexture) => upload(session.device, image, texture));
-  const result = session.exchange(Exchange.FromImage, parts, copy) as Float64Array;
-  const [top = 0, left = 0, resizedHeight = 1, resizedWidth = 1] = result;
+  const [words, placement] = session.exchange(Exchange.FromImage, parts, copy) as [Words, Words];
+  const [top = 0, left = 0, resizedHeight = 1, resizedWidth = 1] = placement.numbers;
   const [scaleX, scaleY] = [imageWidth / resizedWidth, imageHeight / resizedHeight];
   const mapping = { scaleX, scaleY, offsetX: 0 - left * scaleX, offsetY: 0 - top * scaleY };
-  return Object.assign((out as Tensor<T> | undefined) ?? new Tensor<T>(session.own(result.slice(4))), { mapping });
+  return Object.assign((out as Tensor<T> | undefined) ?? new Tensor<T>(session.own(words)), { mapping });
 }
 
 /** @internal */

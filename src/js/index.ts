@@ -44,6 +44,18 @@ export function isSupported(): boolean {
   return !whatIsMissing();
 }
 
+/** Asked for here and not in Rust, so that the GPU starts while the wasm loads. */
+async function requestDevice(): Promise<GPUDevice> {
+  const raised = ['maxBufferSize', 'maxStorageBufferBindingSize', 'maxStorageBuffersPerShaderStage', 'maxTextureDimension2D'] as const;
+  try {
+    const adapter = await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
+    if (!adapter) throw new Error('it found no adapter');
+    return await adapter.requestDevice({ requiredLimits: Object.fromEntries(raised.map((name) => [name, adapter.limits[name]])) });
+  } catch (error) {
+    throw new RestrideError('unsupported', `WebGPU gave no device: ${String(error)}`);
+  }
+}
+
 /** Loads the wasm and opens a context. */
 export async function init(settings?: InitOptions): Promise<Gpu> {
   const {
@@ -59,6 +71,6 @@ export async function init(settings?: InitOptions): Promise<Gpu> {
   const cap = count(cacheBytes, 'cacheBytes');
   const missing = whatIsMissing();
   if (missing) throw new RestrideError('unsupported', missing);
-  await load(wasm as WasmSource | undefined);
-  return new Gpu(new Session((await open(device, cap, onError)) as Engine));
+  const [used] = await Promise.all([device ?? requestDevice(), load(wasm as WasmSource | undefined)]);
+  return new Gpu(new Session((await open(used, !device, cap, onError)) as Engine));
 }

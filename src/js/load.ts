@@ -5,14 +5,15 @@ import { RestrideError } from './error.js';
 /** Where a copy of the package's `.wasm` file is, or its contents. */
 export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
 
-type Start = (options: { module_or_path: WasmSource | Promise<ArrayBuffer> }) => Promise<unknown>;
+type Start = (options: { module_or_path: WasmSource | Promise<Response> }) => Promise<unknown>;
 
 /** The wasm is gzipped before it is put in base64, so that a server's gzip takes the base64 back out. */
-async function unpack(packed: Promise<{ default: string }>): Promise<ArrayBuffer> {
+async function unpack(packed: Promise<{ default: string }>): Promise<Response> {
   const text = atob((await packed).default);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).arrayBuffer();
+  const unpacked = new Response(bytes).body?.pipeThrough(new DecompressionStream('gzip'));
+  return new Response(unpacked, { headers: { 'content-type': 'application/wasm' } });
 }
 
 /**

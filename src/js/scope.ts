@@ -33,7 +33,8 @@ export function scope<T>(session: Session, work: () => T): T {
     kept = reachable(result);
     return result;
   } finally {
-    for (const owner of session.scopes.pop() ?? []) {
+    // In reverse, so that the next such scope gets the same buffers in the same order.
+    for (const owner of session.scopes.pop()?.reverse() ?? []) {
       if (kept.has(owner) || (owner.buffer && kept.has(owner.buffer))) session.scopes.at(-1)?.push(owner);
       else session.free(owner);
     }

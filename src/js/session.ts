@@ -3,7 +3,7 @@
 import { refuse } from './check.js';
 import { DTYPES, FACTS, type DType } from './dtypes.js';
 import { Exchange, Perform, type Derive, type Engine, type Make } from './generated/main.js';
-import { encode, MEMORY, scalar, type Part } from './wire.js';
+import { encode, MEMORY, scalar, type Part, type Words } from './wire.js';
 
 /** Plain numbers pass through wasm memory in slices of this many. */
 const CONVERTED_AT_ONCE = 1024;
@@ -20,7 +20,7 @@ export interface Owner {
 /** What is behind a `Source`. */
 export interface State {
   session: Session;
-  words: Float64Array;
+  words: Words;
   owners: readonly Owner[];
 }
 
@@ -35,12 +35,12 @@ export class Session {
     this.device = this.exchange(Exchange.Device, []) as GPUDevice;
   }
 
-  derive(call: Derive, parts: Part[]): Float64Array {
-    return this.engine.derive(call, encode(parts)) as Float64Array;
+  derive(call: Derive, parts: Part[]): Words {
+    return this.engine.derive(call, encode(parts)) as Words;
   }
 
-  make(call: Make, parts: Part[]): Float64Array {
-    return this.engine.make(call, encode(parts)) as Float64Array;
+  make(call: Make, parts: Part[]): Words {
+    return this.engine.make(call, encode(parts)) as Words;
   }
 
   perform(call: Perform, ...parts: Part[]): unknown {
@@ -57,8 +57,8 @@ export class Session {
   }
 
   /** The state of a source whose memory is new. */
-  own(words: Float64Array, isAllocated = true): State {
-    const owner = { id: words[MEMORY] as number };
+  own(words: Words, isAllocated = true): State {
+    const owner = { id: words.numbers[MEMORY] as number };
     unreachable.register(owner, [this.engine, owner.id], owner);
     if (isAllocated) this.scopes.at(-1)?.push(owner);
     return { session: this, words, owners: [owner] };

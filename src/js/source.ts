@@ -20,7 +20,7 @@ import type {
   Strided,
   UsageOption,
 } from './types.js';
-import { DTYPE, optional, POSITION, RANK, scalar, spread, type Part } from './wire.js';
+import { DTYPE, optional, POSITION, RANK, scalar, spread, type Part, type Words } from './wire.js';
 
 const PAD_MODES = ['constant', 'edge', 'reflect', 'wrap'] as const;
 
@@ -41,7 +41,7 @@ export const ownersOf = (states: readonly State[]): Owner[] => [...new Set(state
  * Runs a call that fills `out`, or else makes a new tensor.
  * @internal
  */
-export function produce<T extends DType>(session: Session, out: unknown, run: (out: Part) => Float64Array): Tensor<T> {
+export function produce<T extends DType>(session: Session, out: unknown, run: (out: Part) => Words): Tensor<T> {
   const words = run(optional(out, () => admit(session, out, 'out').words));
   return (out as Tensor<T> | undefined) ?? new Tensor(session.own(words));
 }
@@ -76,20 +76,20 @@ export class Source<T extends DType = DType> {
 
   /** @internal */
   constructor(state: State) {
-    if (!(state?.words instanceof Float64Array)) refuse('a source', state, 'made by a context');
+    if (!state?.words) refuse('a source', state, 'made by a context');
     this.#state = state;
     if (state.owners[0]) state.owners[0].handle ??= this;
   }
 
   /** The extent of each axis, outermost first. */
   get shape(): readonly number[] {
-    const { words } = this.#state;
-    return (this.#shape ??= Object.freeze(Array.from(words.subarray(RANK + 1, RANK + 1 + (words[RANK] as number)))));
+    const { numbers } = this.#state.words;
+    return (this.#shape ??= Object.freeze(numbers.slice(RANK + 1, RANK + 1 + (numbers[RANK] as number))));
   }
 
   /** The type of its elements. */
   get dtype(): T {
-    return DTYPES[this.#state.words[DTYPE] as number] as T;
+    return DTYPES[this.#state.words.numbers[DTYPE] as number] as T;
   }
 
   /** The number of elements. */
@@ -99,7 +99,7 @@ export class Source<T extends DType = DType> {
 
   /** How far a 1-D source has advanced. */
   get position(): number {
-    return this.#state.words[POSITION] as number;
+    return this.#state.words.numbers[POSITION] as number;
   }
 
   /** @internal */
@@ -158,10 +158,7 @@ export class Source<T extends DType = DType> {
   /** Whether both are the same iterator at the same position. No data is compared. */
   equals(other: Source): boolean {
     const { session, words } = stateOf(other) ?? refuse('other', other, 'a source');
-    const own = this.#state;
-    return (
-      session === own.session && words.length === own.words.length && words.every((word, i) => word === own.words[i])
-    );
+    return session === this.#state.session && `${words.numbers}` === `${this.#state.words.numbers}`;
   }
 
   /** Converts exactly: to floats by rounding to nearest even, from floats to integers by saturating, and between integers by wrapping. */
@@ -312,12 +309,12 @@ export class Tensor<T extends DType = DType> extends Source<T> {
 
   /** The distance between neighbours along each axis, in elements. */
   get strides(): readonly number[] {
-    return Array.from(this.#state.words.subarray(-1 - this.shape.length, -1));
+    return this.#state.words.numbers.slice(-1 - this.shape.length, -1);
   }
 
   /** The first element's position in the buffer, in elements. */
   get offset(): number {
-    return this.#state.words.at(-1) as number;
+    return this.#state.words.numbers.at(-1) as number;
   }
 
   /** The tensor that owns the buffer. */

@@ -8,27 +8,20 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::gpu::Context;
 use crate::layout::Layout;
+use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::source::{BinaryOp, Expr, Memory, Node, Op};
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
 
-/// A binary operation's code follows these.
-const OPS: [Op; 10] = [
-    Op::Load,
-    Op::AtomicLoad,
-    Op::Position,
-    Op::Constant,
-    Op::Lookup,
-    Op::Texel,
-    Op::Pixel,
-    Op::Cast,
-    Op::Transform,
-    Op::Formula,
-];
+#[wasm_bindgen(raw_module = "../wire.js")]
+extern "C" {
+    /// A copy as a plain array, which JavaScript allocates far faster than a typed one.
+    fn keep(words: &[f64]) -> JsValue;
+}
 
 pub(super) struct Reader<'a> {
     context: &'a Context,
-    words: std::slice::Iter<'a, f64>,
+    words: core::slice::Iter<'a, f64>,
 }
 
 impl<'a> Reader<'a> {
@@ -74,13 +67,11 @@ impl<'a> Reader<'a> {
         array
     }
 
-    /// Code points.
+    /// UTF-8.
     pub fn text(&mut self) -> String {
-        let mut text = String::new();
-        for _ in 0..self.index() {
-            text.push(char::from_u32(self.number() as u32).unwrap_or(char::REPLACEMENT_CHARACTER));
-        }
-        text
+        let mut bytes = vec![0; self.index()];
+        bytes.iter_mut().for_each(|byte| *byte = self.number() as u8);
+        String::from_utf8(bytes).unwrap_or_default()
     }
 
     pub fn optional_text(&mut self) -> Option<String> {
@@ -109,18 +100,15 @@ impl<'a> Reader<'a> {
         let [_, position, _] = self.array();
         let mut expr = Expr { shape: self.ints(), nodes: Vec::new(), position };
         for _ in 0..self.index() {
+            let memory = self.flag().then(|| self.array()).map(|[id, identity, bytes, capacity]| Memory { id, identity, bytes, capacity });
             let code = self.index();
-            let op = OPS.get(code).copied().unwrap_or_else(|| Op::Binary(BinaryOp::ALL[code - OPS.len()]));
-            let mut node = Node::new(op, self.dtype());
+            let op = Op::PLAIN.get(code).copied().unwrap_or_else(|| Op::Binary(BinaryOp::ALL[code - Op::PLAIN.len()]));
+            let mut node = Node { memory, ..Node::new(op, self.dtype()) };
             for _ in 0..self.index() {
                 node.term.inputs.push(self.index());
             }
             node.term.text = self.text();
             node.bits = self.array().map(|word| word as u32);
-            if self.flag() {
-                let [id, identity, bytes, capacity] = self.array();
-                node.memory = Some(Memory { id, identity, bytes, capacity });
-            }
             if op.has_layout() {
                 node.layout = Some(Layout { shape: expr.shape.clone(), strides: self.ints(), offset: self.int() });
             }
@@ -143,44 +131,22 @@ impl<'a> Reader<'a> {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Words(Vec<f64>);
+pub(super) fn numbers(list: &[i64]) -> JsValue {
+    keep(&list.iter().map(|&number| number as f64).collect::<Vec<_>>())
+}
 
-impl Words {
-    pub fn ints(&mut self, ints: &[i64]) -> &mut Self {
-        ints.iter().for_each(|&int| self.0.push(int as f64));
-        self
-    }
-
-    pub fn list(&mut self, ints: &[i64]) -> &mut Self {
-        self.ints(&[ints.len() as i64]).ints(ints)
-    }
-
-    pub fn source(&mut self, expr: &Expr) -> &mut Self {
-        let id = expr.nodes.last().and_then(|node| node.memory).map_or(-1, |memory| memory.id);
-        self.ints(&[expr.dtype() as i64, expr.position, id]).list(&expr.shape).ints(&[expr.nodes.len() as i64]);
-        for Node { term, bits, memory, layout } in &expr.nodes {
-            let code = match term.op {
-                Op::Binary(op) => OPS.len() + op as usize,
-                op => OPS.iter().position(|&known| known == op).unwrap_or(0),
-            };
-            self.ints(&[code as i64, term.dtype as i64, term.inputs.len() as i64]);
-            term.inputs.iter().for_each(|&input| self.0.push(input as f64));
-            self.ints(&[term.text.chars().count() as i64]);
-            term.text.chars().for_each(|letter| self.0.push(u32::from(letter).into()));
-            self.ints(&bits.map(i64::from));
-            match memory {
-                Some(memory) => self.ints(&[1, memory.id, memory.identity, memory.bytes, memory.capacity]),
-                None => self.ints(&[0]),
-            };
-            if let Some(layout) = layout {
-                self.list(&layout.strides).ints(&[layout.offset]);
-            }
+pub(super) fn source_words(expr: &Expr) -> JsValue {
+    let id = expr.nodes.last().and_then(|node| node.memory).map_or(-1, |memory| memory.id);
+    let mut words = Vec::with_capacity(32);
+    words.extend_from_slice(&[expr.dtype() as i64, expr.position, id, expr.shape.len() as i64]);
+    words.extend_from_slice(&expr.shape);
+    words.push(expr.nodes.len() as i64);
+    for node in &expr.nodes {
+        match node.memory {
+            Some(Memory { id, identity, bytes, capacity }) => words.extend_from_slice(&[1, id, identity, bytes, capacity]),
+            None => words.push(0),
         }
-        self
+        node.describe(&mut words);
     }
-
-    pub fn finish(&self) -> JsValue {
-        js_sys::Float64Array::from(&self.0[..]).into()
-    }
+    numbers(&words)
 }

@@ -2,8 +2,19 @@
 
 import { isList, refuse } from './check.js';
 
-/** A list or a string travels with its length first. A `Float64Array` is spliced in as it is. */
-export type Part = number | boolean | string | Float64Array | readonly Part[] | { readonly spread: readonly Part[] };
+/** A list or a string travels with its length first. `Words` are spliced in as they are. */
+export type Part = number | boolean | string | readonly Part[] | Words | { readonly spread: readonly Part[] };
+
+/** What the engine returns: a source, or a few numbers. */
+export interface Words {
+  readonly numbers: readonly number[];
+}
+
+export function keep(view: Float64Array): Words {
+  const numbers = new Array<number>(view.length);
+  for (let i = 0; i < view.length; i++) numbers[i] = view[i] as number;
+  return { numbers };
+}
 
 /** Where a source's words hold what TypeScript shows of it. */
 export const [DTYPE, POSITION, MEMORY, RANK] = [0, 1, 2, 3];
@@ -24,25 +35,24 @@ function reserve(count: number): number {
 
 function push(part: Part): void {
   if (typeof part === 'string') {
-    push(Array.from(part, (letter) => letter.codePointAt(0) ?? 0));
+    push([...new TextEncoder().encode(part)]);
   } else if (typeof part !== 'object') {
     const at = reserve(1);
     words[at] = Number(part);
-  } else if (part instanceof Float64Array) {
-    const at = reserve(part.length);
-    words.set(part, at);
-  } else if ('spread' in part) {
-    part.spread.forEach(push);
+  } else if ('numbers' in part) {
+    let at = reserve(part.numbers.length);
+    for (const number of part.numbers) words[at++] = number;
   } else {
-    push(part.length);
-    part.forEach(push);
+    if (!('spread' in part)) push(part.length);
+    for (const item of 'spread' in part ? part.spread : part) push(item);
   }
 }
 
 /** The result is good until the next call. */
 export function encode(parts: readonly Part[]): Float64Array {
-  [words, length] = [scratch, 0];
-  parts.forEach(push);
+  words = scratch;
+  length = 0;
+  for (const part of parts) push(part);
   return words.subarray(0, length);
 }
 

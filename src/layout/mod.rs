@@ -8,6 +8,7 @@ pub use slice::Slice;
 pub(crate) use space::{Axis, Space};
 
 use crate::error::{List, Result, ensure};
+use crate::prelude::*;
 
 /// The most axes that a tensor or source may have.
 pub const MAX_RANK: usize = 32;
@@ -234,8 +235,8 @@ impl Layout {
     }
 }
 
-impl std::fmt::Display for Layout {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl core::fmt::Display for Layout {
+    fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
         write!(f, "shape {} with strides {} at offset {}", List(&self.shape), List(&self.strides), self.offset)
     }
 }

@@ -5,8 +5,9 @@ use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
 use crate::layout::resolve_axis;
 use crate::plan::SECTOR;
+use crate::prelude::*;
 use crate::source::Expr;
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 const SHORT_ROW_BYTES: i64 = 1024;
 /// One pass loads from every source for every element, which pays only for a few.
@@ -40,8 +41,11 @@ impl Context {
         self.produce(Product { shape: &shape, dtype, out }, sources, &|plan, dst| {
             // Written one by one, short rows that start inside sectors would write each sector twice.
             let row_bytes = |source: &Expr| source.shape[axis..].iter().product::<i64>() * dtype.width();
-            let is_ragged = shape[..axis].iter().product::<i64>() > 1 && sources.iter().any(|source| row_bytes(source) % SECTOR != 0 && row_bytes(source) < SHORT_ROW_BYTES);
-            if is_ragged && sources.len() <= MOST_FUSED && dst.expr().bytes() >= plan.limits.small_bytes.max(1)
+            let is_ragged = shape[..axis].iter().product::<i64>() > 1
+                && sources.iter().any(|source| row_bytes(source) % SECTOR != 0 && row_bytes(source) < SHORT_ROW_BYTES);
+            if is_ragged
+                && sources.len() <= MOST_FUSED
+                && dst.expr().bytes() >= plan.limits.small_bytes.max(1)
                 && let Ok(joined) = Expr::join(&sources.iter().map(|&source| source.clone()).collect::<Vec<_>>(), axis)
             {
                 plan.assign(dst, &joined);

@@ -7,6 +7,7 @@ use crate::error::{List, Result, ensure, error};
 use crate::gpu::{Context, Texel};
 use crate::layout::{Layout, MAX_RANK, Space};
 use crate::plan::{Dispatch, Plan, Shader, Window, ceil_div, check_writable, grid};
+use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::source::{Expr, Memory, Node, Op};
 use crate::tokens::{check_identifier, check_nesting};
@@ -14,8 +15,8 @@ use crate::writer::{
     Declaration, ELEMENTWISE_RUNS, ELEMENTWISE_THREADS, Form, KernelSpec, Program, Role, Storage, TensorArgument,
     Texture, Writer,
 };
-use std::cell::RefCell;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::cell::RefCell;
 use wgpu::TextureUsages;
 
 /// Sources of up to this many merged axes share a pipeline.
@@ -384,7 +385,7 @@ impl Context {
                 }
             }
         }
-        let program = kernel.program(std::mem::take(&mut bindings.forms))?;
+        let program = kernel.program(core::mem::take(&mut bindings.forms))?;
         self.check_bindings(&program)?;
         if grid.contains(&0) {
             return Ok(());

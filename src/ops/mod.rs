@@ -25,8 +25,9 @@ use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
 use crate::layout::{Layout, element_count};
 use crate::plan::{Plan, check_writable};
+use crate::prelude::*;
 use crate::source::{Expr, View};
-use std::rc::Rc;
+use alloc::rc::Rc;
 use wgpu::BufferUsages;
 
 /// One dispatch of a plan, for the curious.
@@ -71,9 +72,7 @@ impl Context {
     }
 
     pub fn set(self: &Rc<Self>, dst: &Expr, source: &Expr) -> Result<()> {
-        let (dst, mut plan) = (dst.view()?, self.plan());
-        plan.set(&dst, source)?;
-        self.run(plan, dst.fills_memory())
+        self.run_set(&dst.view()?, source)
     }
 
     pub fn explain(&self, dst: &Expr, source: &Expr) -> Result<Vec<Step>> {
@@ -92,9 +91,7 @@ impl Context {
 
     pub fn copy(self: &Rc<Self>, source: &Expr, usage: BufferUsages) -> Result<Expr> {
         let copy = self.new_view(&source.shape, source.dtype(), usage, false)?;
-        let mut plan = self.plan();
-        plan.assign(&copy, source);
-        self.keep_if(&copy, self.run(plan, true))
+        self.keep_if(&copy, self.run_set(&copy, source))
     }
 
     /// Runs `fill`, which writes every element of the product, as if `sources` were read in full first.
@@ -120,14 +117,15 @@ impl Context {
         );
         ensure!(view.dtype == dtype, DtypeMismatch, "out is {}, and the result {dtype}", view.dtype);
         check_writable(&view)?;
-        if sources.iter().any(|source| source.reads(&view.memory)) {
+        let is_read = sources.iter().any(|source| source.reads(&view.memory));
+        if is_read {
             let apart = plan.temporary(dtype, shape);
             fill(&mut plan, &apart)?;
             plan.assign(&view, &apart.expr());
         } else {
             fill(&mut plan, &view)?;
         }
-        self.run(plan, view.fills_memory())?;
+        self.run(plan, view.fills_memory() && !is_read)?;
         Ok(out.clone())
     }
 
@@ -143,9 +141,7 @@ impl Context {
             let last_word_end = (memory.bytes + 3) & -4;
             let mut spare = View::dense(memory, DType::Uint8, &[last_word_end - memory.bytes]);
             spare.layout.offset = memory.bytes;
-            let mut plan = self.plan();
-            plan.set(&spare, &Expr::constant(0.into(), &[], DType::Uint8)?)?;
-            self.run(plan, false)?;
+            self.run_set(&spare, &Expr::constant(0.into(), &[], DType::Uint8)?)?;
             self.clear(&memory, last_word_end, memory.capacity)?;
         }
         self.share(&memory)

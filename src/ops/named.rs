@@ -5,7 +5,7 @@ use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
 use crate::layout::Layout;
 use crate::source::Expr;
-use std::rc::Rc;
+use alloc::rc::Rc;
 use wgpu::BufferUsages;
 
 /// A batch of column-major `m`×`n` matrices in A, and of their transposes in B.
@@ -55,7 +55,7 @@ impl Context {
 
     /// The source in a new tensor, or in an `out` of exactly its shape.
     pub(super) fn store(self: &Rc<Self>, source: &Expr, out: Option<&Expr>) -> Result<Expr> {
-        self.produce(Product { shape: &source.shape, dtype: source.dtype(), out }, &[], &|plan, dst| {
+        self.produce(Product { shape: &source.shape, dtype: source.dtype(), out }, &[source], &|plan, dst| {
             plan.set(dst, source)
         })
     }

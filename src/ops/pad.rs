@@ -6,7 +6,7 @@ use crate::gpu::Context;
 use crate::plan::Plan;
 use crate::scalar::Scalar;
 use crate::source::{Expr, View};
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 /// What a border holds. The names are NumPy's.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,9 +6,10 @@ use crate::error::{Error, List, Result, ensure, error};
 use crate::gpu::Context;
 use crate::layout::{Layout, element_count, resolve_axis};
 use crate::plan::Plan;
+use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::source::{Expr, Node, Op, View};
-use std::rc::Rc;
+use alloc::rc::Rc;
 use wgpu::BufferUsages;
 
 fn out_of_range(index: Scalar, extent: i64) -> Error {

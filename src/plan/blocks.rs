@@ -4,6 +4,7 @@ use super::knobs::knob;
 use super::task::{Launch, Piece, SECTOR, power_of_two_in};
 use super::walk::{Order, Walk, add_counters};
 use crate::layout::{Axis, Space};
+use crate::prelude::*;
 use crate::writer::{Access, Family, Word};
 
 /// An axis up to this long fits in a block whole.
@@ -38,14 +39,27 @@ impl Blocks {
         Blocks { block, outer, first_edge }
     }
 
-    fn launch(self, piece: &Piece, family: Family, dst: Access, stored: [i64; 2], tuning: Option<(i64, Order)>) -> Launch {
+    fn launch(
+        self,
+        piece: &Piece,
+        family: Family,
+        dst: Access,
+        stored: [i64; 2],
+        tuning: Option<(i64, Order)>,
+    ) -> Launch {
         let outer = self.outer.axes.clone();
         let mut walk = Walk::new(self.outer, self.first_edge);
         if let Some((repeat, order)) = tuning {
-            walk.interleave(piece, repeat, order, if family == Family::Runs || family == Family::Elements { 10 } else { 0 });
+            walk.interleave(
+                piece,
+                repeat,
+                order,
+                if family == Family::Runs || family == Family::Elements { 10 } else { 0 },
+            );
         }
         let repeat = tuning.map_or(1, |tuning| tuning.0);
-        let mut launch = walk.finish(self.block, repeat, &|space, threads| piece.launch(family, space, dst, Some(&outer), threads));
+        let mut launch =
+            walk.finish(self.block, repeat, &|space, threads| piece.launch(family, space, dst, Some(&outer), threads));
         launch.kernel.stored = stored;
         launch
     }
@@ -71,13 +85,11 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
     let fill = |axis: &Axis, count: i64| power_of_two_in(axis.extent | count.max(1));
     let vector = (knob(27, 16) / width).max(1);
     let across = piece.across();
-    let rows_follow = |next: &Axis| next.strides[0] == b.extent && across.map_or(piece.source_step(next) <= SECTOR, |a| a == 1);
+    let rows_follow =
+        |next: &Axis| next.strides[0] == b.extent && across.map_or(piece.source_step(next) <= SECTOR, |a| a == 1);
 
     let (family, parts) = match across {
-        _ if b.extent <= SHORT_AXIS
-            && b.extent % vector != 0
-            && axes.get(1).is_some_and(rows_follow) =>
-        {
+        _ if b.extent <= SHORT_AXIS && b.extent % vector != 0 && axes.get(1).is_some_and(rows_follow) => {
             // Enough rows for whole vectors, and for wide loads if the source runs along them.
             let rows = if across == Some(1) { vector } else { vector / fill(b, vector) };
             (Family::ShortAxis, [(0, b.extent), (1, fill(&axes[1], rows))])
@@ -95,8 +107,11 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
     let [length, rows] = [parts[0].1, parts[1].1];
     let stored = if blocks.block[1].strides[0] == length { [length * rows, 1] } else { [length, rows] };
 
-    let row_starts = blocks.outer.axes.iter().chain(&blocks.block[1..stored[1].min(2) as usize]).filter(|axis| axis.extent > 1);
-    let alignment = power_of_two_in(row_starts.fold(piece.space.offsets[0] | stored[0] | vector, |bits, axis| bits | axis.strides[0])) * width;
+    let row_starts =
+        blocks.outer.axes.iter().chain(&blocks.block[1..stored[1].min(2) as usize]).filter(|axis| axis.extent > 1);
+    let alignment = power_of_two_in(
+        row_starts.fold(piece.space.offsets[0] | stored[0] | vector, |bits, axis| bits | axis.strides[0]),
+    ) * width;
     // Narrower stores beat the gather only where they save it several loads.
     let least = if family == Family::Runs && b.strides[main].abs() > 1 { 4 } else { knob(22, 16) };
     if alignment < least {
@@ -118,7 +133,8 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
         launch.kernel.constants.push(("VECTORS", vectors));
         return Some(launch);
     }
-    let sectors = axes[1..].iter().fold(piece.space.offsets[0], |bits, axis| bits | axis.strides[0]) * width % SECTOR == 0;
+    let sectors =
+        axes[1..].iter().fold(piece.space.offsets[0], |bits, axis| bits | axis.strides[0]) * width % SECTOR == 0;
     let order = match (family == Family::Runs, sectors) {
         (true, true) => ALONG,
         (true, false) => ALONG_UNALIGNED,

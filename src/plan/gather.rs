@@ -39,7 +39,9 @@ pub(super) fn pays_for_whole_words(piece: &Piece) -> bool {
     chunk_word(piece) == Word::Four
         && piece.width(0) < 16
         && inner_axes(&piece.space, 16 / piece.width(0)).is_ok()
-        && piece.space.axes[0].strides[0] == 1 && piece.space.axes.len() as i64 <= knob(41, 4) && piece.across().is_none()
+        && piece.space.axes[0].strides[0] == 1
+        && piece.space.axes.len() as i64 <= knob(41, 4)
+        && piece.across().is_none()
 }
 
 /// One word a thread, in the destination's order: one pipeline for every small, narrow copy.
@@ -78,7 +80,9 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
     // A segment takes in axes while its gaps stay small, but leaves the source's fast ones to the walk.
     let across = piece.across().is_some() && piece.source_step(&left.axes[0]) > knob(48, 4);
     let (shortest, far) = if across { (knob(49, 512), 0) } else { (knob(44, 2048), knob(47, 32768)) };
-    let near = |k: usize| (1..knob(43, 256)).contains(&piece.source_step(&left.axes[k])) && left.axes[k].strides[0] * width >= far;
+    let near = |k: usize| {
+        (1..knob(43, 256)).contains(&piece.source_step(&left.axes[k])) && left.axes[k].strides[0] * width >= far
+    };
     let mut merged = inner;
     while let Some(axis) = left.axes.get(merged) {
         let length = left.reach(0..merged) + 1;
@@ -101,7 +105,11 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
     left.axes.insert(0, chunks);
 
     let mut walk = Walk::new(left, first_edge);
-    let repeat = if tuned { knob(45, if piece.space.reach(0..piece.space.axes.len()) >= piece.space.size() { 2 } else { 1 }) } else { 1 };
+    let repeat = if tuned {
+        knob(45, if piece.space.reach(0..piece.space.axes.len()) >= piece.space.size() { 2 } else { 1 })
+    } else {
+        1
+    };
     if tuned {
         walk.interleave(piece, repeat, if across { [128, 128, 1024, 256] } else { [1024, 256, 1, 1] }, 50);
     }
@@ -109,6 +117,11 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
     let dst = Access { word, aligned: true, ..Access::single(0, width) };
     let mut launch = walk.finish(data.axes, repeat, &|space, threads| piece.launch(family, space, dst, None, threads));
     launch.kernel.stored = [chunk, 1];
-    launch.kernel.constants.extend([("CHUNK", chunk), ("UNIT_AXES", i64::from(unit)), ("INNER_AXES", padded_inner as i64), ("OUTER_AXES", outer_axes)]);
+    launch.kernel.constants.extend([
+        ("CHUNK", chunk),
+        ("UNIT_AXES", i64::from(unit)),
+        ("INNER_AXES", padded_inner as i64),
+        ("OUTER_AXES", outer_axes),
+    ]);
     Ok(launch)
 }

@@ -1,4 +1,4 @@
-use std::sync::atomic::{AtomicI32, Ordering};
+use core::sync::atomic::{AtomicI32, Ordering};
 static KNOBS: [AtomicI32; 64] = [const { AtomicI32::new(-1) }; 64];
 pub fn knob(i: usize, default: i64) -> i64 {
     let v = KNOBS[i].load(Ordering::Relaxed);

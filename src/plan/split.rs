@@ -3,6 +3,7 @@
 use super::task::{Launch, Piece, Task};
 use super::{Dispatch, Plan, Shader, Window, blocks, ceil_div, gather, grid, reduce, tiles};
 use crate::layout::{Layout, Space};
+use crate::prelude::*;
 use crate::source::{Memory, Op};
 
 /// Every device can bind from a multiple of this.
@@ -45,7 +46,9 @@ impl Plan {
                 return;
             }
         };
-        let Some(grid) = grid(ceil_div(threads, kernel.workgroup_size), &self.limits) else { return self.halve(task, space, 0) };
+        let Some(grid) = grid(ceil_div(threads, kernel.workgroup_size), &self.limits) else {
+            return self.halve(task, space, 0);
+        };
         self.dispatches.push(Dispatch {
             shader: Shader::Planned(kernel),
             layouts: (0..walked.offsets.len()).map(|operand| walked.layout(operand)).collect(),

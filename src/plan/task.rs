@@ -4,6 +4,7 @@ use super::walk::set_divisor;
 use super::{THREADS, Window};
 use crate::dtype::DType;
 use crate::layout::{Axis, Space};
+use crate::prelude::*;
 use crate::source::{Expr, Memory, Op, Term, View};
 use crate::writer::{Access, Family, Kernel, Word};
 
@@ -39,7 +40,7 @@ impl Task {
             operands: vec![Operand { op, width: dst.dtype.width(), memory: Some(dst.memory), reach: 0 }],
             main: 0,
             reduces: false,
- strays: false,
+            strays: false,
         };
         source.push_constants(&mut task.scalars);
         let mut layouts = vec![&dst.layout];
@@ -128,7 +129,8 @@ impl Piece<'_> {
     /// fastest, and its neighbours share sectors.
     pub fn across(&self) -> Option<usize> {
         let (axes, main) = (&self.space.axes, self.task.main);
-        fastest_axis(axes, main).filter(|&a| a != 0 && axes[0].strides[main] != 0 && self.source_step(&axes[a]) < SECTOR)
+        fastest_axis(axes, main)
+            .filter(|&a| a != 0 && axes[0].strides[main] != 0 && self.source_step(&axes[a]) < SECTOR)
     }
 
     /// The bytes that the main input moves with each step along an axis.
@@ -178,7 +180,14 @@ impl Piece<'_> {
     }
 
     /// Completes a kernel whose space starts with the two axes of its block.
-    pub fn launch(&self, family: Family, mut space: Space, dst: Access, outer: Option<&[Axis]>, threads: i64) -> Launch {
+    pub fn launch(
+        &self,
+        family: Family,
+        mut space: Space,
+        dst: Access,
+        outer: Option<&[Axis]>,
+        threads: i64,
+    ) -> Launch {
         let block = [space.axes[0].extent, space.axes[1].extent];
         let mut accesses = vec![dst];
         for operand in 1..self.windows.len() {

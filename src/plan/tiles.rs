@@ -47,16 +47,26 @@ pub(super) fn launch(piece: &Piece) -> Option<Launch> {
 
     let per_unit = (4 / width).max(1);
     let halo = if packed { per_unit } else { 0 };
-    let tiles = |&(tile_a, units): &(i64, i64)| (ceil_div(count(&a), tile_a), ceil_div(count(&b) + per_unit - 1, units * per_unit - halo));
+    let tiles = |&(tile_a, units): &(i64, i64)| {
+        (ceil_div(count(&a), tile_a), ceil_div(count(&b) + per_unit - 1, units * per_unit - halo))
+    };
     let slots = |shape: &(i64, i64)| tiles(shape).0 * tiles(shape).1 * shape.0 * shape.1 * per_unit;
     // A later shape must waste a tenth less than an earlier one.
-    let shapes: &[(i64, i64)] = if packed { &[(64, 32), (32, 32), (64, 16), (32, 16)] } else if width == 4 { &[(32, 32), (16, 64), (64, 16)] } else { &[(32, 32), (16, 32)] };
+    let shapes: &[(i64, i64)] = if packed {
+        &[(64, 32), (32, 32), (64, 16), (32, 16)]
+    } else if width == 4 {
+        &[(32, 32), (16, 64), (64, 16)]
+    } else {
+        &[(32, 32), (16, 32)]
+    };
     let shapes = shapes.iter().filter(|shape| shape.0 * shape.1 >= per_unit * THREADS);
     let (tile_a, units) = *shapes.reduce(|best, next| if 10 * slots(next) < 9 * slots(best) { next } else { best })?;
     let (tile_a, units) = (knob(30, tile_a), knob(31, units));
     let ((tiles_a, tiles_b), step_b) = (tiles(&(tile_a, units)), units * per_unit - halo);
     // Each row of a packed tile may need atomics at both ends.
-    if count(&a) * count(&b) * 100 < slots(&(tile_a, units)) * knob(36, 45) || packed && count(&b) * width < knob(39, 96) {
+    if count(&a) * count(&b) * 100 < slots(&(tile_a, units)) * knob(36, 45)
+        || packed && count(&b) * width < knob(39, 96)
+    {
         return None;
     }
     // Loading several elements of A at once needs every input to run straight through it.

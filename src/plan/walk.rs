@@ -4,6 +4,7 @@ use super::ceil_div;
 use super::knobs::knob;
 use super::task::{Launch, Piece, fastest_axis};
 use crate::layout::{Axis, Space};
+use crate::prelude::*;
 
 /// The contiguous bytes that neighbouring threads cover: of the destination, then of the source,
 /// then more of each. Early stages decide what one load or store touches, and later ones what the
@@ -16,7 +17,7 @@ pub(super) struct Walk {
     digits: Vec<Axis>,
     repeat: Axis,
     /// The operands `edge0` and `edge1` that no ragged axis uses yet.
-    free_edges: std::ops::Range<usize>,
+    free_edges: core::ops::Range<usize>,
 }
 
 /// Pads to a multiple of four axes, so that ranks share pipelines. Returns the new count.
@@ -53,7 +54,8 @@ impl Walk {
             let operand = [0, main][stage % 2];
             self.cover(operand, ceil_div(knob(base + stage, bytes), piece.width(operand)));
         }
-        let along = fastest_axis(&self.left.axes, if knob(base + 6, 1) == 1 { main } else { 0 }).or(fastest_axis(&self.left.axes, 0));
+        let along = fastest_axis(&self.left.axes, if knob(base + 6, 1) == 1 { main } else { 0 })
+            .or(fastest_axis(&self.left.axes, 0));
         if let Some(axis) = along.filter(|_| repeat > 1) {
             self.repeat = self.take(axis, repeat, repeat);
         }

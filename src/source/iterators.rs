@@ -22,7 +22,7 @@ pub enum CacheMode {
     Wt,
 }
 
-impl std::str::FromStr for CacheMode {
+impl core::str::FromStr for CacheMode {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<CacheMode> {
@@ -93,9 +93,12 @@ impl Expr {
         let (index, mut start) = (Expr::positions(index), 0);
         let mut joined: Option<Expr> = None;
         for part in parts.iter().filter(|part| part.shape[axis] > 0) {
-            let (stretched, first) = (part.narrow(axis, -start, shape[axis]), Expr::constant(start.into(), &[], DType::Uint32)?);
+            let (stretched, first) =
+                (part.narrow(axis, -start, shape[axis]), Expr::constant(start.into(), &[], DType::Uint32)?);
             joined = Some(match joined {
-                Some(earlier) => Expr::formula("select($1, $2, $0 >= $3)", part.dtype(), &[&index, &earlier, &stretched, &first])?,
+                Some(earlier) => {
+                    Expr::formula("select($1, $2, $0 >= $3)", part.dtype(), &[&index, &earlier, &stretched, &first])?
+                }
                 None => stretched,
             });
             start += part.shape[axis];

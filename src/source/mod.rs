@@ -14,6 +14,7 @@ pub(crate) use view::View;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, broadcast_shapes};
+use crate::prelude::*;
 use crate::scalar::Bits;
 
 /// The most operations and operands in one source.
@@ -65,6 +66,16 @@ pub(crate) enum Op {
 }
 
 impl Op {
+    /// A binary operation's code follows the codes of these.
+    pub const PLAIN: [Op; 10] = [Op::Load, Op::AtomicLoad, Op::Position, Op::Constant, Op::Lookup, Op::Texel, Op::Pixel, Op::Cast, Op::Transform, Op::Formula];
+
+    fn code(self) -> usize {
+        match self {
+            Op::Binary(op) => Op::PLAIN.len() + op as usize,
+            op => Op::PLAIN.iter().position(|&known| known == op).unwrap_or(0),
+        }
+    }
+
     pub fn is_load(self) -> bool {
         matches!(self, Op::Load | Op::AtomicLoad)
     }
@@ -98,6 +109,21 @@ impl Node {
     pub fn new(op: Op, dtype: DType) -> Node {
         let term = Term { op, dtype, inputs: Vec::new(), text: String::new() };
         Node { term, bits: [0; 4], memory: None, layout: None }
+    }
+
+    /// Appends everything but its memory and its shape, each list after its length.
+    pub fn describe(&self, out: &mut Vec<i64>) {
+        let Term { op, dtype, inputs, text } = &self.term;
+        out.extend_from_slice(&[op.code() as i64, *dtype as i64, inputs.len() as i64]);
+        inputs.iter().for_each(|&input| out.push(input as i64));
+        out.push(text.len() as i64);
+        text.bytes().for_each(|byte| out.push(byte.into()));
+        out.extend_from_slice(&self.bits.map(i64::from));
+        if let Some(layout) = &self.layout {
+            out.push(layout.rank() as i64);
+            out.extend_from_slice(&layout.strides);
+            out.push(layout.offset);
+        }
     }
 }
 

@@ -12,9 +12,10 @@ pub use stored::Strided;
 
 use crate::error::{Result, ensure};
 use crate::gpu::Context;
+use crate::prelude::*;
 use crate::source::Expr;
-use std::marker::PhantomData;
-use std::rc::Rc;
+use alloc::rc::Rc;
+use core::marker::PhantomData;
 
 /// Marks a [`Source`] that computes its values when they are consumed.
 #[derive(Clone, Copy, Debug)]
@@ -55,8 +56,8 @@ impl<Kind> Clone for Source<Kind> {
     }
 }
 
-impl<Kind> std::fmt::Debug for Source<Kind> {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl<Kind> core::fmt::Debug for Source<Kind> {
+    fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
         write!(f, "{} {:?}", self.expr.dtype(), self.expr.shape)
     }
 }

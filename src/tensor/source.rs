@@ -5,9 +5,10 @@ use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, Slice};
 use crate::ops::{Extremum, PadMode, TextureOptions};
+use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::source::BinaryOp;
-use std::rc::Rc;
+use alloc::rc::Rc;
 
 /// The right-hand side of arithmetic: another source, or a number that takes the left's dtype.
 pub trait Operand {

@@ -3,7 +3,8 @@
 use super::{emit, remember};
 use crate::dtype::DType;
 use crate::layout::{Layout, MAX_RANK};
-use std::fmt;
+use crate::prelude::*;
+use core::fmt;
 
 /// A scalar `i32` fact about a tensor argument. Dimension 0 is the innermost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

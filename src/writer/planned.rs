@@ -5,6 +5,7 @@ use super::formula::NUMERICS;
 use super::unroll::unroll;
 use super::{Access, Program, TensorArgument, Texture, Writer, emit, shader};
 use crate::dtype::DType;
+use crate::prelude::*;
 use crate::source::{Op, Term};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +27,8 @@ impl Family {
         [
             "runs",
             "blocks",
-            "short-axis", "staged",
+            "short-axis",
+            "staged",
             "elements",
             "tiles",
             "packed-tiles",
@@ -111,7 +113,11 @@ impl Kernel {
         write_cursor(&names, self.rank, &mut text);
         constants.push(("PACKED_WORDS", self.write_read(&sources, &operands[1..], &mut text)));
         constants.push(("STORED_WORDS", self.write_destination(&operands[0], &mut text)));
-        constants.extend([("WIDTH", self.dst_dtype.width()), ("RANK", self.rank as i64), ("THREADS", self.workgroup_size)]);
+        constants.extend([
+            ("WIDTH", self.dst_dtype.width()),
+            ("RANK", self.rank as i64),
+            ("THREADS", self.workgroup_size),
+        ]);
         for (name, value) in &constants {
             emit!(text, "const {name} = {value};\n");
         }
@@ -124,7 +130,7 @@ impl Kernel {
             writer.scalars.append(&mut formula.scalars);
             writer.absorb(formula);
             writer.wgsl += NUMERICS;
-            if self.terms.iter().any(|term| term.op == Op::Pixel || term.text.contains("to_unit")) {
+            if self.terms.iter().any(|term| term.op == Op::Pixel) {
                 writer.wgsl += shader!("image");
             }
         }

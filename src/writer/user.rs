@@ -5,6 +5,7 @@ use super::formula::{from_user, to_user, user_type, write_fetch};
 use super::spec::{KernelSpec, Role};
 use super::{Access, Program, TensorArgument, Word, Writer, emit, shader};
 use crate::dtype::DType;
+use crate::prelude::*;
 use crate::source::{Op, Term};
 use crate::tokens::Tokens;
 

@@ -1,0 +1,116 @@
+//! Plans with their pipelines found and their uniforms filled in, and a cache of them.
+
+use super::Context;
+use super::pipelines::Pipeline;
+use crate::plan::Plan;
+use crate::prelude::*;
+use crate::source::{Expr, Memory, View};
+use crate::writer::Uniform;
+use alloc::rc::Rc;
+
+/// Each key has one slot, and evicts whatever was there, so a look-up costs the same at any load.
+const CACHE_SLOTS: usize = 4096;
+/// Planning more dispatches than this costs little beside running them.
+const MOST_CACHED_LAUNCHES: usize = 4;
+
+pub(super) struct Binding {
+    /// A place among the plan's temporaries, followed by its memories.
+    pub slot: usize,
+    pub start: i64,
+    pub bytes: i64,
+    pub is_written: bool,
+}
+
+pub(super) struct Launch {
+    pub pipeline: Rc<Pipeline>,
+    pub bindings: Vec<Binding>,
+    pub uniforms: Vec<u32>,
+    pub grid: [u32; 3],
+}
+
+/// Runs on any memories that match those it was planned for in capacity and aliasing.
+pub(super) struct Prepared {
+    pub temporaries: Vec<i64>,
+    pub launches: Vec<Launch>,
+    /// Whether each memory is written.
+    pub writes: Vec<bool>,
+}
+
+#[derive(Default)]
+pub(super) struct PlanCache {
+    slots: Vec<Option<(Vec<i64>, Rc<Prepared>)>>,
+    /// Kept for its capacity.
+    key: Vec<i64>,
+}
+
+impl Context {
+    /// Adds to `memories` those that the plan uses and it lacks.
+    pub(super) fn prepare(&self, plan: Plan, memories: &mut Vec<Memory>) -> Rc<Prepared> {
+        let mut prepared = Prepared { temporaries: plan.temporaries, launches: Vec::new(), writes: Vec::new() };
+        for dispatch in plan.dispatches {
+            let pipeline = self.pipeline(&dispatch.shader);
+            let program = &pipeline.program;
+            let mut bindings = Vec::new();
+            for &(argument, storage) in &program.bindings {
+                let Some(window) = dispatch.window(argument, storage) else { continue };
+                let is_written = program.arguments[argument].writable;
+                let mut slot = (-1 - window.memory.id) as usize;
+                if window.memory.id >= 0 {
+                    let known = memories.iter().position(|memory| memory.identity == window.memory.identity);
+                    let index = known.unwrap_or(memories.len());
+                    memories.extend(known.is_none().then_some(window.memory));
+                    prepared.writes.resize(memories.len(), false);
+                    prepared.writes[index] |= is_written;
+                    slot = prepared.temporaries.len() + index;
+                }
+                bindings.push(Binding { slot, start: window.start, bytes: window.bytes, is_written });
+            }
+            let value = |uniform: &Uniform| match *uniform {
+                Uniform::Component(argument, component) => component.of(&dispatch.layouts[argument]) as u32,
+                Uniform::Scalar(index) => dispatch.scalars[index],
+            };
+            let uniforms = program.uniforms.iter().map(value).collect();
+            prepared.launches.push(Launch { pipeline, bindings, uniforms, grid: dispatch.grid });
+        }
+        Rc::new(prepared)
+    }
+
+    /// `dst ← source` as [`Plan::set`] plans it, and the memories to run it on.
+    pub(super) fn prepare_set(&self, dst: &View, source: &Expr) -> crate::Result<(Rc<Prepared>, Vec<Memory>)> {
+        let cache = &mut *self.plans.borrow_mut();
+        let mut memories = Vec::with_capacity(2);
+        let key = &mut cache.key;
+        key.clear();
+        let mut describe = |key: &mut Vec<i64>, memory: Memory| {
+            let known = memories.iter().position(|known: &Memory| known.identity == memory.identity);
+            key.extend_from_slice(&[known.map_or(-1, |index| index as i64), memory.capacity]);
+            memories.extend(known.is_none().then_some(memory));
+        };
+        describe(key, dst.memory);
+        key.extend_from_slice(&[dst.dtype as i64, dst.atomic.into(), dst.layout.offset]);
+        for list in [&dst.layout.shape, &dst.layout.strides, &source.shape] {
+            key.push(list.len() as i64);
+            key.extend_from_slice(list);
+        }
+        for node in &source.nodes {
+            node.describe(key);
+            if let Some(memory) = node.memory {
+                describe(key, memory);
+            }
+        }
+
+        let hash = key.iter().fold(0u32, |hash, &part| (hash.rotate_left(5) ^ part as u32).wrapping_mul(0x9e37_79b9));
+        cache.slots.resize(CACHE_SLOTS, None);
+        let slot = &mut cache.slots[(hash >> 16) as usize % CACHE_SLOTS];
+        if let Some((_, prepared)) = slot.as_ref().filter(|(known, _)| known == key) {
+            return Ok((prepared.clone(), memories));
+        }
+        let mut plan = Plan::new(self.limits);
+        plan.set(dst, source)?;
+        let prepared = self.prepare(plan, &mut memories);
+        if prepared.launches.len() <= MOST_CACHED_LAUNCHES && key.len() <= 256 {
+            *slot = Some((key.clone(), prepared.clone()));
+        }
+        Ok((prepared, memories))
+    }
+}
