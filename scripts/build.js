@@ -13,7 +13,7 @@ const run = (command, ...args) =>
   execFileSync(command, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
 
 /** Inlining a large function, or merging near twins, saves bytes that gzip would have saved better. */
-const SHRINK = ['-Oz', '--one-caller-inline-max-function-size=16', '--skip-pass=merge-similar-functions', process.env.G ?? '--strip-debug'];
+const SHRINK = ['-Oz', '--one-caller-inline-max-function-size=16', '--skip-pass=merge-similar-functions', '--strip-debug'];
 
 /**
  * Gives wasm-bindgen's glue the short names that wasm-opt gave the module's imports and exports.

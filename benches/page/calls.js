@@ -99,9 +99,10 @@ export async function transfers() {
 /** @type {Record<string, (pixels: ImageData) => Promise<ImageBitmap | HTMLCanvasElement>>} */
 const FRAMES = {
   'a bitmap in main memory': (pixels) => createImageBitmap(pixels),
-  async 'a canvas on the GPU'(pixels) {
+  async 'a WebGPU canvas'(pixels) {
     const canvas = Object.assign(document.createElement('canvas'), { width: pixels.width, height: pixels.height });
-    canvas.getContext('2d')?.drawImage(await createImageBitmap(pixels), 0, 0);
+    gpu.draw(gpu.from(pixels.data, { shape: [pixels.height, pixels.width, 4] }), canvas);
+    await gpu.synchronize();
     return canvas;
   },
 };

@@ -30,14 +30,30 @@ pub(super) struct Encoder {
 impl Encoder {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Encoder {
         let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
-        let uniform_buffer = device.create_buffer(&wgpu::BufferDescriptor { label: None, size: UNIFORM_BYTES as u64, usage, mapped_at_creation: false });
+        let uniform_buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: UNIFORM_BYTES as u64,
+            usage,
+            mapped_at_creation: false,
+        });
         let (sent, uniforms, key) = Default::default();
-        Encoder { device: device.clone(), queue: queue.clone(), uniform_buffer, sent, uniforms, pass: None, commands: None, key }
+        Encoder {
+            device: device.clone(),
+            queue: queue.clone(),
+            uniform_buffer,
+            sent,
+            uniforms,
+            pass: None,
+            commands: None,
+            key,
+        }
     }
 
     pub fn encode(&mut self, work: &mut Work) {
         match work.command.take() {
-            Some(Command::Run(prepared)) => prepared.launches.iter().for_each(|launch| self.launch(launch, &work.allocations)),
+            Some(Command::Run(prepared)) => {
+                prepared.launches.iter().for_each(|launch| self.launch(launch, &work.allocations))
+            }
             Some(Command::Encode(encode)) => {
                 self.pass = None;
                 encode(open(&mut self.commands, &self.device));
@@ -64,7 +80,8 @@ impl Encoder {
             0
         });
 
-        let begin = || (open(&mut self.commands, &self.device).begin_compute_pass(&Default::default()).forget_lifetime(), 0);
+        let begin =
+            || (open(&mut self.commands, &self.device).begin_compute_pass(&Default::default()).forget_lifetime(), 0);
         let (pass, current) = self.pass.get_or_insert_with(begin);
         if core::mem::replace(current, launch.pipeline.serial) != launch.pipeline.serial {
             pass.set_pipeline(&launch.pipeline.compiled);
@@ -73,15 +90,22 @@ impl Encoder {
         pass.dispatch_workgroups(launch.grid[0], launch.grid[1], launch.grid[2]);
         let start = self.uniforms.len();
         self.uniforms.extend_from_slice(&launch.uniforms);
-        self.uniforms.extend_from_slice(&[0; UNIFORM_ALIGNMENT][..(UNIFORM_ALIGNMENT - 1) & (start + launch.uniforms.len()).wrapping_neg()]);
+        self.uniforms.extend_from_slice(
+            &[0; UNIFORM_ALIGNMENT][..(UNIFORM_ALIGNMENT - 1) & (start + launch.uniforms.len()).wrapping_neg()],
+        );
     }
 
     fn bind_group(&self, launch: &Launch, allocations: &[Rc<Allocation>]) -> wgpu::BindGroup {
         let range = |buffer, start: i64, bytes: i64| {
-            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: start as u64, size: wgpu::BufferSize::new(bytes as u64) })
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer,
+                offset: start as u64,
+                size: wgpu::BufferSize::new(bytes as u64),
+            })
         };
         let uniform_bytes = launch.uniforms.len().max(1).next_multiple_of(4) as i64 * 4;
-        let mut entries = vec![wgpu::BindGroupEntry { binding: 0, resource: range(&self.uniform_buffer, 0, uniform_bytes) }];
+        let mut entries =
+            vec![wgpu::BindGroupEntry { binding: 0, resource: range(&self.uniform_buffer, 0, uniform_bytes) }];
         for binding in &launch.bindings {
             let resource = match &allocations[binding.slot].resource {
                 Resource::Buffer(buffer) => range(buffer, binding.start, binding.bytes),
@@ -89,7 +113,11 @@ impl Encoder {
             };
             entries.push(wgpu::BindGroupEntry { binding: entries.len() as u32, resource });
         }
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &launch.pipeline.layout, entries: &entries })
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &launch.pipeline.layout,
+            entries: &entries,
+        })
     }
 
     pub fn submit(&mut self) {

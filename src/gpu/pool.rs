@@ -3,10 +3,10 @@
 use super::Context;
 use super::audit::{Health, watch};
 use crate::error::{Result, ensure};
+use crate::prelude::*;
 use alloc::collections::VecDeque;
 use alloc::rc::Rc;
 use core::cell::{Cell, RefCell};
-use crate::prelude::*;
 use wgpu::{BufferUsages, ErrorFilter};
 
 pub(super) const TENSOR_USAGES: BufferUsages =
@@ -87,16 +87,15 @@ impl Pool {
 
     /// The most recently freed one of this size that fits.
     pub fn reuse(&mut self, bytes: i64, fits: &dyn Fn(&Resource) -> bool) -> Option<Rc<Allocation>> {
-        let is_usable = |cached: &Rc<Allocation>| cached.bytes == bytes && fits(&cached.resource) && cached.health.failure().is_none();
+        let is_usable = |cached: &Rc<Allocation>| {
+            cached.bytes == bytes && fits(&cached.resource) && cached.health.failure().is_none()
+        };
         self.remove(self.cached.iter().rposition(is_usable)?)
     }
 
     /// Keeps it for reuse if it can be, and drops the oldest past the cap.
     pub fn give_back(&mut self, allocation: Rc<Allocation>) {
-        if allocation.shared.get()
-            || allocation.bytes > self.cap
-           
-        {
+        if allocation.shared.get() || allocation.bytes > self.cap {
             return;
         }
         self.cached_bytes += allocation.bytes;
@@ -118,7 +117,16 @@ impl Context {
         let mut pool = self.pool.borrow_mut();
         pool.serials += 1;
         let (shared, destroy_on_drop, queued) = (Cell::new(false), Cell::new(true), Cell::new(false));
-        Rc::new(Allocation { resource, serial: pool.serials, bytes, health, shared, destroy_on_drop, queued, bind_groups: RefCell::default() })
+        Rc::new(Allocation {
+            resource,
+            serial: pool.serials,
+            bytes,
+            health,
+            shared,
+            destroy_on_drop,
+            queued,
+            bind_groups: RefCell::default(),
+        })
     }
 
     /// A buffer of at least `bytes`, and whether it holds old data.

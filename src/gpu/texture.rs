@@ -104,12 +104,11 @@ impl Context {
             texture_binding_view_dimension: None,
         };
         let bytes = depth * height * width * texel.channels * texel.dtype.width();
-        let fits = |cached: &Resource| {
-            matches!(cached, Resource::Texture(texture, _) if texture.size() == descriptor.size && texture.format() == texel.format && texture.usage() == descriptor.usage && texture.dimension() == dimension)
-        };
+        let fits = |cached: &Resource| matches!(cached, Resource::Texture(texture, _) if texture.size() == descriptor.size && texture.format() == texel.format && texture.usage() == descriptor.usage && texture.dimension() == dimension);
         let cached = self.pool.borrow_mut().reuse(bytes, &fits);
         let make = || with_view(self.device.create_texture(&descriptor));
-        let allocation = cached.unwrap_or_else(|| self.create(bytes, &[ErrorFilter::OutOfMemory, ErrorFilter::Validation], &make));
+        let allocation =
+            cached.unwrap_or_else(|| self.create(bytes, &[ErrorFilter::OutOfMemory, ErrorFilter::Validation], &make));
         Ok(self.admit(Tenant { allocation, data: Health::default(), owns: true }, bytes))
     }
 

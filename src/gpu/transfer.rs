@@ -90,7 +90,8 @@ impl Context {
     pub(super) fn write_now(
         &self,
         tenant: &Tenant,
-        replaces: bool, can_fail: bool,
+        replaces: bool,
+        can_fail: bool,
         write: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
         if tenant.allocation.queued.get() {
@@ -166,7 +167,7 @@ impl Context {
         self: &Rc<Self>,
         memory: &Memory,
         evidence: &Memory,
-        judge: Box<dyn Fn(&[u32]) -> Option<Error>>,
+        judge: impl Fn(&[u32]) -> Option<Error> + 'static,
     ) -> Result<()> {
         let data = self.tenant(memory)?.data;
         let words = self.download(Some(evidence), 0..16)?;

@@ -90,7 +90,11 @@ impl Context {
         }
         for (memory, &is_written) in memories.iter().zip(&prepared.writes) {
             let tenant = self.tenant(memory)?;
-            if is_written { work.write(tenant) } else { work.read(tenant) };
+            if is_written {
+                work.write(tenant)
+            } else {
+                work.read(tenant)
+            };
         }
         for launch in &prepared.launches {
             let pipeline = &launch.pipeline;

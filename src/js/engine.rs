@@ -1,12 +1,14 @@
 //! A context as JavaScript holds it, and the calls that pass JavaScript's own objects.
 
 use super::wire::{Reader, numbers, source_words};
+use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::gpu::{Context, HostBytes, Mapped, Options, adopt, request_device};
 use crate::layout::Layout;
 use crate::ops::TextureOptions;
 use crate::ops::draw::premultiplied_pixels;
 use crate::ops::image::{Fit, ImageOptions, placement};
+use crate::plan::{Limits, Plan};
 use crate::prelude::*;
 use alloc::rc::Rc;
 use core::ops::Range;
@@ -62,6 +64,17 @@ pub fn open(device: JsValue, owns_device: bool, cache_bytes: f64, on_error: Func
         async move { Ok(Engine(Context::new(request_device(instance).await?, owns_device, options)?).into()) },
     ))
     .unchecked_into()
+}
+
+/// Plans and writes a small transpose. A browser compiles each wasm function on first use, and
+/// this gets that done while the device is still starting.
+#[wasm_bindgen]
+pub fn rehearse() -> Result<()> {
+    let mut plan = Plan::new(Limits::DEFAULT);
+    let [dst, src] = [(); 2].map(|()| plan.temporary(DType::Float32, &[2, 2]));
+    plan.set(&dst, &src.expr().rearrange(&|layout| layout.permute(&[]))?)?;
+    plan.dispatches.iter().for_each(|dispatch| drop(dispatch.shader.program()));
+    Ok(())
 }
 
 /// The calls of [`Engine::exchange`].

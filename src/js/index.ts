@@ -5,7 +5,7 @@
 
 import { classOf, count, ofClass, options, refuse } from './check.js';
 import { RestrideError } from './error.js';
-import start, { open, type Engine } from './generated/main.js';
+import start, { open, rehearse, type Engine } from './generated/main.js';
 import { Gpu } from './gpu.js';
 import { loader, type WasmSource } from './load.js';
 import { Session } from './session.js';
@@ -18,7 +18,6 @@ export type { Declaration, Grid, Kernel, KernelSpec, Recorded } from './kernel.j
 export type { WasmSource } from './load.js';
 export { Source, Tensor } from './source.js';
 export type * from './types.js';
-export { set_knob } from './generated/main.js';
 
 export interface InitOptions {
   /** The app's own device, which is never destroyed. By default the context requests one. */
@@ -71,6 +70,6 @@ export async function init(settings?: InitOptions): Promise<Gpu> {
   const cap = count(cacheBytes, 'cacheBytes');
   const missing = whatIsMissing();
   if (missing) throw new RestrideError('unsupported', missing);
-  const [used] = await Promise.all([device ?? requestDevice(), load(wasm as WasmSource | undefined)]);
+  const [used] = await Promise.all([device ?? requestDevice(), load(wasm as WasmSource | undefined).then(rehearse)]);
   return new Gpu(new Session((await open(used, !device, cap, onError)) as Engine));
 }

@@ -28,7 +28,7 @@ impl From<Error> for JsValue {
 }
 
 #[global_allocator]
-static ALLOCATOR: rlsf::SmallGlobalTlsf = rlsf::SmallGlobalTlsf::new();
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 /// No input reaches a panic, and in a browser its message would have nowhere to go.
 #[panic_handler]

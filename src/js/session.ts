@@ -30,6 +30,8 @@ export class Session {
   readonly device: GPUDevice;
   /** For each open `scope`, what it has allocated. */
   readonly scopes: Owner[][] = [];
+  readonly #unwatched = new Set<Owner>();
+  #willWatch = false;
 
   constructor(readonly engine: Engine) {
     this.device = this.exchange(Exchange.Device, []) as GPUDevice;
@@ -59,13 +61,22 @@ export class Session {
   /** The state of a source whose memory is new. */
   own(words: Words, isAllocated = true): State {
     const owner = { id: words.numbers[MEMORY] as number };
-    unreachable.register(owner, [this.engine, owner.id], owner);
+    // Watching costs more than a small operation, and most tensors are freed before the collector could act.
+    if (!this.#willWatch) queueMicrotask(this.#watch);
+    this.#willWatch = true;
+    this.#unwatched.add(owner);
     if (isAllocated) this.scopes.at(-1)?.push(owner);
     return { session: this, words, owners: [owner] };
   }
 
+  readonly #watch = (): void => {
+    for (const owner of this.#unwatched) unreachable.register(owner, [this.engine, owner.id], owner);
+    this.#unwatched.clear();
+    this.#willWatch = false;
+  };
+
   free(owner: Owner): void {
-    unreachable.unregister(owner);
+    if (!this.#unwatched.delete(owner)) unreachable.unregister(owner);
     this.engine.release(owner.id, true);
   }
 

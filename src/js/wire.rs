@@ -52,9 +52,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn ints(&mut self) -> Vec<i64> {
-        let mut list = vec![0; self.index()];
-        list.iter_mut().for_each(|item| *item = self.int());
-        list
+        (0..self.index()).map(|_| self.int()).collect()
     }
 
     pub fn optional_ints(&mut self) -> Option<Vec<i64>> {
@@ -99,8 +97,15 @@ impl<'a> Reader<'a> {
     pub fn source(&mut self) -> Result<Expr> {
         let [_, position, _] = self.array();
         let mut expr = Expr { shape: self.ints(), nodes: Vec::new(), position };
-        for _ in 0..self.index() {
-            let memory = self.flag().then(|| self.array()).map(|[id, identity, bytes, capacity]| Memory { id, identity, bytes, capacity });
+        let count = self.index();
+        expr.nodes.reserve_exact(count);
+        for _ in 0..count {
+            let memory = self.flag().then(|| self.array()).map(|[id, identity, bytes, capacity]| Memory {
+                id,
+                identity,
+                bytes,
+                capacity,
+            });
             let code = self.index();
             let op = Op::PLAIN.get(code).copied().unwrap_or_else(|| Op::Binary(BinaryOp::ALL[code - Op::PLAIN.len()]));
             let mut node = Node { memory, ..Node::new(op, self.dtype()) };
@@ -143,7 +148,9 @@ pub(super) fn source_words(expr: &Expr) -> JsValue {
     words.push(expr.nodes.len() as i64);
     for node in &expr.nodes {
         match node.memory {
-            Some(Memory { id, identity, bytes, capacity }) => words.extend_from_slice(&[1, id, identity, bytes, capacity]),
+            Some(Memory { id, identity, bytes, capacity }) => {
+                words.extend_from_slice(&[1, id, identity, bytes, capacity])
+            }
             None => words.push(0),
         }
         node.describe(&mut words);

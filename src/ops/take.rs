@@ -73,7 +73,7 @@ impl Context {
                 let bits = u64::from(words[1]) << 32 | u64::from(words[0]);
                 (words[2] != 0).then(|| out_of_range(if signed { (bits as i64).into() } else { bits.into() }, extent))
             };
-            self.guard(&taken.view()?.memory, &worst.memory, Box::new(judge))?;
+            self.guard(&taken.view()?.memory, &worst.memory, judge)?;
             Ok(taken)
         })
     }

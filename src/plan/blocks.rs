@@ -1,6 +1,5 @@
 //! Plans for `shaders/blocks.wgsl`: the shape of the block that a thread moves through registers.
 
-use super::knobs::knob;
 use super::task::{Launch, Piece, SECTOR, power_of_two_in};
 use super::walk::{Order, Walk, add_counters};
 use crate::layout::{Axis, Space};
@@ -9,13 +8,18 @@ use crate::writer::{Access, Family, Word};
 
 /// An axis up to this long fits in a block whole.
 const SHORT_AXIS: i64 = 8;
+/// A vector from each of this many rows is 32 registers; more would leave too few threads resident.
+const MOST_ROWS: i64 = 8;
+/// Few enough that the longest blocks fit in workgroup memory.
+const STAGED_THREADS: i64 = 64;
 
 /// A transpose gains more from long loads than from long stores, as long as stores are whole sectors.
 const ACROSS: Order = [64, 256, 128, 1024];
 /// Where rows start inside a sector, long stores leave fewer sectors to be written twice.
 const ACROSS_UNALIGNED: Order = [256, 64, 512, 256];
 const ALONG: Order = [128, 128, 512, 256];
-const ALONG_UNALIGNED: Order = [2048, 256, 1, 1];
+const ALONG_UNALIGNED: Order = [16384, 256, 1, 1];
+const STAGED: Order = [1024, 256, 1, 1];
 
 /// A space cut into blocks.
 struct Blocks {
@@ -50,12 +54,7 @@ impl Blocks {
         let outer = self.outer.axes.clone();
         let mut walk = Walk::new(self.outer, self.first_edge);
         if let Some((repeat, order)) = tuning {
-            walk.interleave(
-                piece,
-                repeat,
-                order,
-                if family == Family::Runs || family == Family::Elements { 10 } else { 0 },
-            );
+            walk.interleave(piece, repeat, order);
         }
         let repeat = tuning.map_or(1, |tuning| tuning.0);
         let mut launch =
@@ -72,7 +71,7 @@ pub(super) fn small(piece: &Piece) -> Launch {
 
 /// Single elements of a word or more, anywhere.
 pub(super) fn elements(piece: &Piece) -> Launch {
-    let repeat = (knob(20, 16) / piece.width(0)).max(2);
+    let repeat = 32 / piece.width(0);
     let order = if piece.across().is_some() { ACROSS_UNALIGNED } else { ALONG_UNALIGNED };
     Blocks::cut(piece, [(0, 1); 2]).launch(piece, Family::Elements, piece.single_store(), [1, 1], Some((repeat, order)))
 }
@@ -83,7 +82,7 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
     let (width, main) = (piece.width(0), piece.task.main);
     let b = axes.first().filter(|b| b.strides[0] == 1)?;
     let fill = |axis: &Axis, count: i64| power_of_two_in(axis.extent | count.max(1));
-    let vector = (knob(27, 16) / width).max(1);
+    let vector = 16 / width;
     let across = piece.across();
     let rows_follow =
         |next: &Axis| next.strides[0] == b.extent && across.map_or(piece.source_step(next) <= SECTOR, |a| a == 1);
@@ -98,7 +97,7 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
             (Family::ShortAxis, [(0, fill(b, vector)), (a, axes[a].extent)])
         }
         Some(a) => {
-            let rows = (knob(26, 16) / piece.width(main)).min(knob(21, 128) / 16);
+            let rows = (16 / piece.width(main)).min(MOST_ROWS);
             (Family::Blocks, [(0, fill(b, vector)), (a, fill(&axes[a], rows))])
         }
         None => (Family::Runs, [(0, fill(b, vector)), (0, 1)]),
@@ -113,14 +112,14 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
         row_starts.fold(piece.space.offsets[0] | stored[0] | vector, |bits, axis| bits | axis.strides[0]),
     ) * width;
     // Narrower stores beat the gather only where they save it several loads.
-    let least = if family == Family::Runs && b.strides[main].abs() > 1 { 4 } else { knob(22, 16) };
+    let least = if family == Family::Runs && b.strides[main].abs() > 1 { 4 } else { 16 };
     if alignment < least {
         return None;
     }
     if wide_loads && family == Family::Blocks {
         let loads = piece.access(main, &blocks.block, Some(&blocks.outer.axes));
         let loaded = if loads.aligned { loads.word.bytes().min(rows * piece.width(main)) } else { 0 };
-        if loaded < knob(23, 8).min(4 * piece.width(main)) {
+        if loaded < (4 * piece.width(main)).min(8) {
             return None;
         }
     }
@@ -128,8 +127,8 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
         piece.fit_to_window(0, Access { word: Word::within(alignment), aligned: true, ..Access::single(0, width) });
     let vectors = stored[0] / vector;
     if vectors > 1 {
-        let mut launch = blocks.launch(piece, Family::Staged, dst, [vector, 1], Some((1, [knob(8, 1024), 256, 1, 1])));
-        launch.kernel.workgroup_size = if vectors > 4 { 64 } else { knob(9, 128) };
+        let mut launch = blocks.launch(piece, Family::Staged, dst, [vector, 1], Some((1, STAGED)));
+        launch.kernel.workgroup_size = STAGED_THREADS;
         launch.kernel.constants.push(("VECTORS", vectors));
         return Some(launch);
     }
@@ -141,9 +140,13 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
         (false, true) => ACROSS,
         (false, false) => ACROSS_UNALIGNED,
     };
-    // Long runs need little decoding, and then fewer bytes in flight are faster.
-    let is_simple = family == Family::Runs && piece.task.terms.len() == 1 && axes.len() <= 3 && b.extent * width >= 256;
-    let bytes = knob(if family == Family::Runs { 24 } else { 25 }, if is_simple { 16 } else { 64 });
+    // More bytes a thread spread the cost of decoding its index; fewer keep the memory's work local.
+    let bytes = match (family, axes.len()) {
+        (Family::Runs, ..=3) if piece.task.terms.len() == 1 && b.extent * width >= 256 => 16,
+        (Family::Runs, ..=4) if piece.task.terms.len() == 1 => 32,
+        _ if !sectors => 32,
+        _ => 64,
+    };
     let repeat = (bytes / (length * rows * width.max(piece.width(main)))).max(1);
     Some(blocks.launch(piece, family, dst, stored, Some((repeat, order))))
 }

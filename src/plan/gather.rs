@@ -1,11 +1,14 @@
 //! Plans for `shaders/gather.wgsl`: the rows of the destination, and the order of its chunks.
 
 use super::ceil_div;
-use super::knobs::knob;
 use super::task::{Launch, Piece};
-use super::walk::{Walk, add_counters, push_padded, set_divisor};
-use crate::layout::Space;
+use super::walk::{Order, Walk, add_counters, push_padded, set_divisor};
+use crate::layout::{Axis, Space};
 use crate::writer::{Access, Family, Word};
+
+/// A warp takes a few chunks from each of several rows, whose sources share sectors.
+const SCATTERED: Order = [128, 128, 1024, 256];
+const STREAMING: Order = [1024, 256, 1, 1];
 
 /// Rows along an axis interleave, or start within a chunk of each other.
 /// Taking every `classes`-th index, in as many dispatches, spreads them out.
@@ -29,7 +32,7 @@ fn inner_axes(space: &Space, chunk: i64) -> Result<usize, Crowded> {
 
 /// Whole vectors, unless the binding cannot hold them or most of each would be gaps.
 fn chunk_word(piece: &Piece) -> Word {
-    let dense_enough = piece.space.axes.first().is_some_and(|axis| axis.strides[0] * piece.width(0) <= knob(40, 8));
+    let dense_enough = piece.space.axes.first().is_some_and(|axis| axis.strides[0] * piece.width(0) <= 8);
     let word = if dense_enough { Word::Four } else { Word::One };
     piece.fit_to_window(0, Access { word, ..piece.single_store() }).word
 }
@@ -40,7 +43,7 @@ pub(super) fn pays_for_whole_words(piece: &Piece) -> bool {
         && piece.width(0) < 16
         && inner_axes(&piece.space, 16 / piece.width(0)).is_ok()
         && piece.space.axes[0].strides[0] == 1
-        && piece.space.axes.len() as i64 <= knob(41, 4)
+        && piece.space.axes.len() <= 4
         && piece.across().is_none()
 }
 
@@ -62,7 +65,7 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
     let segment_end = left.add_operand(0);
 
     let unit = tuned && inner > 0 && left.axes[0].strides[0] == 1;
-    let runs = unit && inner == 1 && knob(42, 1) == 1;
+    let runs = unit && inner == 1;
     let mut data = Space { axes: vec![left.still_axis(1); 2], offsets: left.offsets.clone() };
     if runs {
         data.axes[0] = left.axes[0].stepped(chunk, 1);
@@ -77,21 +80,8 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
         set_divisor(axis, first_edge, axis.strides[0].max(1));
     }
 
-    // A segment takes in axes while its gaps stay small, but leaves the source's fast ones to the walk.
-    let across = piece.across().is_some() && piece.source_step(&left.axes[0]) > knob(48, 4);
-    let (shortest, far) = if across { (knob(49, 512), 0) } else { (knob(44, 2048), knob(47, 32768)) };
-    let near = |k: usize| {
-        (1..knob(43, 256)).contains(&piece.source_step(&left.axes[k])) && left.axes[k].strides[0] * width >= far
-    };
-    let mut merged = inner;
-    while let Some(axis) = left.axes.get(merged) {
-        let length = left.reach(0..merged) + 1;
-        let reorders = tuned && length * width >= shortest && (merged..left.axes.len()).any(near);
-        if reorders || axis.strides[0] > length + length / 4 + chunk {
-            break;
-        }
-        merged += 1;
-    }
+    let (scattered, short_rows) = (piece.is_scattered(), left.reach(0..inner) * width < 64);
+    let merged = segment_axes(piece, inner, chunk, tuned.then_some((scattered, short_rows)));
     let reach = left.reach(0..merged);
     left.offsets[segment_end] = left.offsets[0] + reach + 1;
     left.axes.drain(..merged);
@@ -105,13 +95,11 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
     left.axes.insert(0, chunks);
 
     let mut walk = Walk::new(left, first_edge);
-    let repeat = if tuned {
-        knob(45, if piece.space.reach(0..piece.space.axes.len()) >= piece.space.size() { 2 } else { 1 })
-    } else {
-        1
-    };
+    // Gaps add a load of the old bytes, whose wait a second chunk can share.
+    let has_gaps = piece.space.reach(0..piece.space.axes.len()) >= piece.space.size();
+    let repeat = if tuned && (has_gaps && !(runs && width == 1) || width >= 4 && !short_rows) { 2 } else { 1 };
     if tuned {
-        walk.interleave(piece, repeat, if across { [128, 128, 1024, 256] } else { [1024, 256, 1, 1] }, 50);
+        walk.interleave(piece, repeat, if scattered { SCATTERED } else { STREAMING });
     }
     let family = if runs { Family::GatherRuns } else { Family::GatherElements };
     let dst = Access { word, aligned: true, ..Access::single(0, width) };
@@ -124,4 +112,24 @@ fn plan(piece: &Piece, word: Word, tuned: bool) -> Result<Launch, Crowded> {
         ("OUTER_AXES", outer_axes),
     ]);
     Ok(launch)
+}
+
+/// A segment takes in axes while its gaps stay small, but leaves the source's fast ones to the walk.
+fn segment_axes(piece: &Piece, inner: usize, chunk: i64, tuning: Option<(bool, bool)>) -> usize {
+    let (space, width) = (&piece.space, piece.width(0));
+    // A segment's least bytes, and how far apart in the destination the source's neighbours must
+    // be for the cache to lose them in between.
+    let (shortest, far) = match tuning {
+        Some((true, _)) => (512, 0),
+        Some((false, true)) => (2048, 32 << 10),
+        Some((false, false)) => (2048, 512 << 10),
+        None => (i64::MAX, 0),
+    };
+    let is_lost = |axis: &Axis| (1..256).contains(&piece.source_step(axis)) && axis.strides[0] * width >= far;
+    let ends_here = |&k: &usize| {
+        let length = space.reach(0..k) + 1;
+        space.axes[k].strides[0] > length + length / 4 + chunk
+            || length * width >= shortest && space.axes[k..].iter().any(is_lost)
+    };
+    (inner..space.axes.len()).find(ends_here).unwrap_or(space.axes.len())
 }

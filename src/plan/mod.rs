@@ -2,7 +2,6 @@
 
 mod blocks;
 mod gather;
-pub(crate) mod knobs;
 mod reduce;
 mod split;
 mod task;

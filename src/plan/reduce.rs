@@ -1,6 +1,5 @@
 //! Plans for `shaders/reduce.wgsl`: how many threads and rounds share the scan of an axis.
 
-use super::knobs::knob;
 use super::task::{Launch, Piece, SECTOR, Task};
 use super::walk::{add_counters, push_padded};
 use super::{Plan, THREADS, ceil_div};
@@ -15,7 +14,7 @@ const BATCH: i64 = 8;
 
 /// The threads that share a result: several only where they then load neighbouring elements.
 fn lanes(count: i64, step_bytes: i64) -> i64 {
-    let most = if step_bytes < SECTOR { count / knob(60, 8) } else { 1 };
+    let most = if step_bytes < SECTOR { count / BATCH } else { 1 };
     match most {
         ..4 => 1,
         4..32 => 4,
@@ -40,7 +39,7 @@ impl Plan {
         let buffers = (1..task.operands.len()).filter(|&operand| task.operands[operand].memory.is_some());
         let bindable = (self.limits.binding_bytes / 2 / buffers.map(step).max().unwrap_or(0).max(1)).max(1);
         let lanes = lanes(count, step(task.main));
-        let parts = ceil_div(BUSY_THREADS, dst.layout.size() * lanes).min(count / (lanes * knob(61, 8))).max(1);
+        let parts = ceil_div(BUSY_THREADS, dst.layout.size() * lanes).min(count / (lanes * BATCH)).max(1);
         let length = ceil_div(count, if count < 64 * lanes.min(32) { 1 } else { parts }).min(bindable);
         if length == count {
             return self.split(&task, space);
@@ -90,7 +89,7 @@ pub(super) fn launch(piece: &Piece) -> Launch {
     launch.kernel.constants.extend([
         ("WALK_AXES", walk_axes),
         ("LANES", lanes),
-        ("BATCH", knob(62, BATCH)),
+        ("BATCH", BATCH),
         ("TREE_LEVELS", lanes.ilog2().into()),
         ("SHARED_SLOTS", if lanes == 1 { 1 } else { THREADS }),
     ]);

@@ -133,6 +133,17 @@ impl Piece<'_> {
             .filter(|&a| a != 0 && axes[0].strides[main] != 0 && self.source_step(&axes[a]) < SECTOR)
     }
 
+    /// Whether the main input jumps to another sector before the destination has filled one.
+    pub fn is_scattered(&self) -> bool {
+        let mut near = self.space.axes.iter().take_while(|axis| axis.strides[0] * self.width(0) < SECTOR);
+        let mut reach = 0;
+        near.any(|axis| {
+            let jumps = self.source_step(axis) > reach + 8;
+            reach += (axis.extent - 1) * self.source_step(axis);
+            jumps && self.source_step(axis) > self.width(self.task.main)
+        })
+    }
+
     /// The bytes that the main input moves with each step along an axis.
     pub fn source_step(&self, axis: &Axis) -> i64 {
         axis.strides[self.task.main].abs() * self.width(self.task.main)

@@ -1,6 +1,5 @@
 //! Plans for `shaders/tiles.wgsl`: which axes form the two sides of a tile.
 
-use super::knobs::knob;
 use super::task::{Launch, Piece, fastest_axis};
 use super::walk::{add_counters, push_padded};
 use super::{THREADS, ceil_div};
@@ -12,6 +11,11 @@ const GROUP_AXES: usize = 4;
 const LONG_SIDE: i64 = 1024;
 /// The tile's two tables of cursors must fit in workgroup memory beside it.
 const MOST_OPERANDS: usize = 7;
+
+/// Below this, idle threads cost more than the gather's scattered loads.
+const LEAST_FILL_PERCENT: i64 = 45;
+/// The bytes of A and B below which the gather wins. Each row of B may need atomics at both ends.
+const SHORTEST_PACKED: [i64; 2] = [48, 96];
 
 fn count(axes: &[Axis]) -> i64 {
     axes.iter().map(|axis| axis.extent).product()
@@ -52,20 +56,17 @@ pub(super) fn launch(piece: &Piece) -> Option<Launch> {
     };
     let slots = |shape: &(i64, i64)| tiles(shape).0 * tiles(shape).1 * shape.0 * shape.1 * per_unit;
     // A later shape must waste a tenth less than an earlier one.
-    let shapes: &[(i64, i64)] = if packed {
-        &[(64, 32), (32, 32), (64, 16), (32, 16)]
-    } else if width == 4 {
-        &[(32, 32), (16, 64), (64, 16)]
-    } else {
-        &[(32, 32), (16, 32)]
+    let shapes: &[(i64, i64)] = match width {
+        ..4 => &[(64, 32), (32, 32), (64, 16), (32, 16)],
+        4 => &[(16, 64), (32, 32), (64, 16)],
+        _ => &[(32, 32), (32, 16), (16, 32)],
     };
     let shapes = shapes.iter().filter(|shape| shape.0 * shape.1 >= per_unit * THREADS);
     let (tile_a, units) = *shapes.reduce(|best, next| if 10 * slots(next) < 9 * slots(best) { next } else { best })?;
-    let (tile_a, units) = (knob(30, tile_a), knob(31, units));
     let ((tiles_a, tiles_b), step_b) = (tiles(&(tile_a, units)), units * per_unit - halo);
-    // Each row of a packed tile may need atomics at both ends.
-    if count(&a) * count(&b) * 100 < slots(&(tile_a, units)) * knob(36, 45)
-        || packed && count(&b) * width < knob(39, 96)
+    let is_mostly_empty = count(&a) * count(&b) * 100 < slots(&(tile_a, units)) * LEAST_FILL_PERCENT;
+    if is_mostly_empty
+        || packed && (count(&a) * piece.width(main) < SHORTEST_PACKED[0] || count(&b) * width < SHORTEST_PACKED[1])
     {
         return None;
     }

@@ -1,7 +1,6 @@
 //! Orders the axes of a walk, so that the threads that run together stay close on both sides.
 
 use super::ceil_div;
-use super::knobs::knob;
 use super::task::{Launch, Piece, fastest_axis};
 use crate::layout::{Axis, Space};
 use crate::prelude::*;
@@ -10,6 +9,9 @@ use crate::prelude::*;
 /// then more of each. Early stages decide what one load or store touches, and later ones what the
 /// memory sees at about the same time.
 pub(super) type Order = [i64; 4];
+
+/// Workgroups that run at about the same time should cover this much of each side, a DRAM page.
+const PAGE_BYTES: i64 = 1024;
 
 /// A space being dealt out as the digits of a thread's index, fastest first.
 pub(super) struct Walk {
@@ -48,24 +50,24 @@ impl Walk {
     }
 
     /// Deals the axes for `repeat` items a thread.
-    pub fn interleave(&mut self, piece: &Piece, repeat: i64, order: Order, base: usize) {
+    pub fn interleave(&mut self, piece: &Piece, repeat: i64, order: Order) {
         let main = piece.task.main;
-        for (stage, bytes) in order.into_iter().enumerate() {
-            let operand = [0, main][stage % 2];
-            self.cover(operand, ceil_div(knob(base + stage, bytes), piece.width(operand)));
-        }
-        let along = fastest_axis(&self.left.axes, if knob(base + 6, 1) == 1 { main } else { 0 })
-            .or(fastest_axis(&self.left.axes, 0));
+        let cover = |walk: &mut Walk, stages: &[i64]| {
+            for (stage, &bytes) in stages.iter().enumerate() {
+                let operand = [0, main][stage % 2];
+                walk.cover(operand, ceil_div(bytes, piece.width(operand)));
+            }
+        };
+        cover(self, &order);
+        let along = fastest_axis(&self.left.axes, main).or(fastest_axis(&self.left.axes, 0));
         if let Some(axis) = along.filter(|_| repeat > 1) {
             self.repeat = self.take(axis, repeat, repeat);
         }
-        for (operand, bytes) in [(0, knob(base + 4, 1024)), (main, knob(base + 5, 1024))] {
-            self.cover(operand, ceil_div(bytes, piece.width(operand)));
-        }
+        cover(self, &[PAGE_BYTES; 2]);
     }
 
     /// Deals an operand's fastest axes, until what is left of them steps by `elements` or more.
-    pub fn cover(&mut self, operand: usize, elements: i64) {
+    fn cover(&mut self, operand: usize, elements: i64) {
         while let Some(axis) = fastest_axis(&self.left.axes, operand) {
             let wanted = ceil_div(elements, self.left.axes[axis].strides[operand].abs());
             if wanted == 1 {

@@ -67,7 +67,18 @@ pub(crate) enum Op {
 
 impl Op {
     /// A binary operation's code follows the codes of these.
-    pub const PLAIN: [Op; 10] = [Op::Load, Op::AtomicLoad, Op::Position, Op::Constant, Op::Lookup, Op::Texel, Op::Pixel, Op::Cast, Op::Transform, Op::Formula];
+    pub const PLAIN: [Op; 10] = [
+        Op::Load,
+        Op::AtomicLoad,
+        Op::Position,
+        Op::Constant,
+        Op::Lookup,
+        Op::Texel,
+        Op::Pixel,
+        Op::Cast,
+        Op::Transform,
+        Op::Formula,
+    ];
 
     fn code(self) -> usize {
         match self {
