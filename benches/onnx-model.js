@@ -48,13 +48,26 @@ function constant([name, nested]) {
 
 /** @type {(name: string, value: Value) => number[]} */
 function declaration(name, { dtype, shape }) {
-  const dimensions = message(...repeated(1, shape.map((extent) => message([1, extent]))));
+  const dimensions = message(
+    ...repeated(
+      1,
+      shape.map((extent) => message([1, extent])),
+    ),
+  );
   return message([1, name], [2, message([1, message([1, ELEMENT_TYPES[dtype]], [2, dimensions])])]);
 }
 
 /** @type {(graph: Graph, x: Value, y: Value) => Uint8Array} */
 export function onnxModel({ nodes, constants = {} }, x, y) {
-  const encoded = nodes.map(([op, inputs, output, attributes = {}]) => message(...repeated(1, inputs), [2, output], [4, op], ...repeated(5, Object.entries(attributes).map(attribute))));
-  const graph = message(...repeated(1, encoded), [2, 'graph'], ...repeated(5, Object.entries(constants).map(constant)), [11, declaration('x', x)], [12, declaration('y', y)]);
+  const encoded = nodes.map(([op, inputs, output, attributes = {}]) =>
+    message(...repeated(1, inputs), [2, output], [4, op], ...repeated(5, Object.entries(attributes).map(attribute))),
+  );
+  const graph = message(
+    ...repeated(1, encoded),
+    [2, 'graph'],
+    ...repeated(5, Object.entries(constants).map(constant)),
+    [11, declaration('x', x)],
+    [12, declaration('y', y)],
+  );
   return Uint8Array.from(message([1, 8], [7, graph], [8, message([2, 13])]));
 }

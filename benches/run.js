@@ -34,7 +34,7 @@ async function startup() {
   /** @type {import('./types.js').Row} */
   const row = { name: 'set-up to the first result', times: {} };
   for (const contestant of /** @type {string[]} */ (await inPage('startup', 'contestants'))) {
-    const walls = [];
+    const walls = /** @type {number[]} */ ([]);
     for (let round = 0; round < 5; round++) walls.push(await inPage('startup', `firstResult('${contestant}')`));
     row.times[contestant] = { wall: walls.sort((a, b) => a - b)[2] };
   }
@@ -45,9 +45,13 @@ try {
   /** @type {import('./types.js').Results} */
   const results = { adapter: await inPage('main', 'adapter'), browser: await browser.version(), groups: {} };
   console.log(results.adapter, results.browser);
-  if (!values.software && /swiftshader|llvmpipe/i.test(results.adapter)) throw new Error('this is a software adapter; pass --software to run on it anyway');
-  for (const group of positionals.length ? positionals : [.../** @type {string[]} */ (await inPage('main', 'groups')), 'startup']) {
-    const rows = (results.groups[group] = group === 'startup' ? await startup() : await inPage('main', `run('${group}', ${!values['no-peers']})`));
+  if (!values.software && /swiftshader|llvmpipe/i.test(results.adapter))
+    throw new Error('this is a software adapter; pass --software to run on it anyway');
+  for (const group of positionals.length
+    ? positionals
+    : [.../** @type {string[]} */ (await inPage('main', 'groups')), 'startup']) {
+    const rows = (results.groups[group] =
+      group === 'startup' ? await startup() : await inPage('main', `run('${group}', ${!values['no-peers']})`));
     console.log(`\n${group}\n${rows.map(describe).join('\n')}\n${summary(rows)}`);
     writeFileSync(values.out, JSON.stringify(results));
     if (rows.some((row) => row.failures?.restride)) process.exitCode = 1;

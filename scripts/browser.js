@@ -12,7 +12,9 @@ const ON_HARDWARE = [
   '--enable-webgpu-developer-features',
   '--enable-gpu',
   '--ignore-gpu-blocklist',
-  ...(process.platform === 'linux' ? ['--use-angle=vulkan', '--enable-features=Vulkan', '--disable-vulkan-surface'] : []),
+  ...(process.platform === 'linux'
+    ? ['--use-angle=vulkan', '--enable-features=Vulkan', '--disable-vulkan-surface']
+    : []),
   '--enable-dawn-features=vulkan_enable_f16_on_nvidia',
 ];
 
@@ -23,7 +25,8 @@ const ON_HARDWARE = [
  */
 export function launch(name, onHardware = false) {
   const common = { executablePath: which.sync(process.env[name.toUpperCase()] ?? name), protocolTimeout: 1_800_000 };
-  if (name === 'firefox') return puppeteer.launch({ ...common, browser: name, extraPrefsFirefox: webdriver['moz:firefoxOptions'].prefs });
+  if (name === 'firefox')
+    return puppeteer.launch({ ...common, browser: name, extraPrefsFirefox: webdriver['moz:firefoxOptions'].prefs });
   const flags = onHardware ? ON_HARDWARE : webdriver['goog:chromeOptions'].args;
   const asRoot = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
   return puppeteer.launch({ ...common, args: [...flags, ...asRoot, '--js-flags=--expose-gc'] });
@@ -37,6 +40,7 @@ export async function serve(folder, port = 0) {
   const setHeaders = (/** @type {import('node:http').ServerResponse} */ response) => {
     response.setHeader('cross-origin-opener-policy', 'same-origin');
     response.setHeader('cross-origin-embedder-policy', 'require-corp');
+    response.setHeader('cross-origin-resource-policy', 'cross-origin');
   };
   const server = createServer(sirv(folder, { dev: true, setHeaders })).listen(port, '127.0.0.1');
   await once(server, 'listening');

@@ -13,7 +13,12 @@ const run = (command, ...args) =>
   execFileSync(command, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
 
 /** Inlining a large function, or merging near twins, saves bytes that gzip would have saved better. */
-const SHRINK = ['-Oz', '--one-caller-inline-max-function-size=16', '--skip-pass=merge-similar-functions', '--strip-debug'];
+const SHRINK = [
+  '-Oz',
+  '--one-caller-inline-max-function-size=16',
+  '--skip-pass=merge-similar-functions',
+  '--strip-debug',
+];
 
 /**
  * Gives wasm-bindgen's glue the short names that wasm-opt gave the module's imports and exports.
@@ -21,7 +26,9 @@ const SHRINK = ['-Oz', '--one-caller-inline-max-function-size=16', '--skip-pass=
  */
 function rename(glue, { imports, exports }) {
   const short = new Map([...imports.map(([, from, to]) => [from, to]), ...exports].map(([from, to]) => [from, to]));
-  const direct = imports.filter(([module]) => module.startsWith('../')).map(([, from, to]) => `${to}: import1.${from},`);
+  const direct = imports
+    .filter(([module]) => module.startsWith('../'))
+    .map(([, from, to]) => `${to}: import1.${from},`);
   return glue
     .replace(/(?<=wasm\.|^ {8}(?=__wb\w+:))\w+/gm, (name) => short.get(name) ?? name)
     .replace(/"\.\/\w+\.js": import0,[^}]*/, `a: { ...import0, ${direct.join(' ')} },`);
@@ -31,7 +38,14 @@ function rename(glue, { imports, exports }) {
 async function buildWasm(name, feature) {
   const [wasm, glue] = [`${GENERATED}/${name}_bg.wasm`, `${GENERATED}/${name}.js`];
   const target = ['--target=wasm32-unknown-unknown', '--crate-type=cdylib', `--features=${feature}`];
-  const messages = run('cargo', 'rustc', '--release', '--locked', ...target, '--message-format=json-render-diagnostics');
+  const messages = run(
+    'cargo',
+    'rustc',
+    '--release',
+    '--locked',
+    ...target,
+    '--message-format=json-render-diagnostics',
+  );
   const compiled = /"([^"]*restride\.wasm)"/.exec(messages)?.[1] ?? '';
   const plain = ['--target=web', '--omit-default-module-path', '--remove-producers-section'];
   run('wasm-bindgen', compiled, ...plain, `--out-dir=${GENERATED}`, `--out-name=${name}`);

@@ -1,9 +1,21 @@
 // Index arithmetic for every planned kernel.
 //
 // A Cursor holds one position for each operand, so one walk moves them all. The writer supplies
-// Cursor, origin(), extent(axis), stride(axis) and moved(at, stride, steps). Axes 0 and 1 span the
-// block that load_block() and store_block() move. The operands edge0 and edge1 count up to zero
-// along axes whose last tile is ragged. The strides of `inverse` and `shift` divide.
+// Cursor, origin(), moved(at, stride, steps) and load_axes(). Axes 0 and 1 span the block that
+// load_block() and store_block() move. The operands edge0 and edge1 count up to zero along axes
+// whose last tile is ragged. The strides of `inverse` and `shift` divide.
+
+// Every index is a constant once the loops are unrolled, so these cost no memory.
+var<private> extents: array<i32, RANK - 2>;
+var<private> strides: array<Cursor, RANK - 2>;
+
+fn extent(axis: i32) -> i32 {
+    return extents[axis - 2];
+}
+
+fn stride(axis: i32) -> Cursor {
+    return strides[axis - 2];
+}
 
 struct Seek {
     at: Cursor,
@@ -49,5 +61,6 @@ fn main(
     @builtin(num_workgroups) grid: vec3u,
     @builtin(local_invocation_index) lane: u32,
 ) {
+    load_axes();
     run_thread(group.y * grid.x + group.x, lane);
 }

@@ -12,7 +12,10 @@ const STD = [0.229, 0.224, 0.225];
 /** @type {(computation: Omit<Computation, 'bytes'>, reads?: number) => Computation} */
 function counted(computation, reads = 1) {
   const { input, dtype, shape } = computation;
-  return { ...computation, bytes: (input ? reads * product(input.shape) * widthOf(input.dtype) : 0) + product(shape) * widthOf(dtype) };
+  return {
+    ...computation,
+    bytes: (input ? reads * product(input.shape) * widthOf(input.dtype) : 0) + product(shape) * widthOf(dtype),
+  };
 }
 
 /** @type {(from: DType, dtype: DType, transposed: boolean) => Computation} */
@@ -27,8 +30,15 @@ function cast(from, dtype, transposed) {
     expected: (i, at) => at(transposed ? (i % SIDE) * SIDE + Math.floor(i / SIDE) : i),
     restride: (_, x, out) => out.set(x.permute(order).cast(dtype)),
     tfjs: (tf, x) => tf.cast(transposed ? tf.transpose(x) : x, 'float32'),
-    jax: (np, x) => np.transpose(x, order).astype(dtype),
-    onnx: { nodes: transposed ? [['Transpose', ['x'], 't', { perm: order }], ['Cast', ['t'], 'y', { to }]] : [['Cast', ['x'], 'y', { to }]] },
+    jax: (np, x) => np.transpose(x, order).astype(/** @type {import('@jax-js/jax').DType} */ (dtype)),
+    onnx: {
+      nodes: transposed
+        ? [
+            ['Transpose', ['x'], 't', { perm: order }],
+            ['Cast', ['t'], 'y', { to }],
+          ]
+        : [['Cast', ['x'], 'y', { to }]],
+    },
   });
 }
 
@@ -56,12 +66,22 @@ function normalize() {
       return tf.div(tf.sub(tf.div(planes, 255), tf.tensor(MEAN, [3, 1, 1])), tf.tensor(STD, [3, 1, 1]));
     },
     jax: (np, x) => {
-      const planes = np.transpose(x.slice([], [], [], [0, 3]), [0, 3, 1, 2]).astype('float32');
-      return planes.div(255).sub(np.array(MEAN).reshape([3, 1, 1])).div(np.array(STD).reshape([3, 1, 1]));
+      const planes = np.transpose(x.slice([], [], [], [0, 3]), [0, 3, 1, 2]).astype(np.float32);
+      return planes
+        .div(255)
+        .sub(np.array(MEAN).reshape([3, 1, 1]))
+        .div(np.array(STD).reshape([3, 1, 1]));
     },
     fuses: true,
     onnx: {
-      constants: { start: [0n], end: [3n], axis: [3n], full: [255], mean: MEAN.map((v) => [[v]]), std: STD.map((v) => [[v]]) },
+      constants: {
+        start: [0n],
+        end: [3n],
+        axis: [3n],
+        full: [255],
+        mean: MEAN.map((v) => [[v]]),
+        std: STD.map((v) => [[v]]),
+      },
       nodes: [
         ['Slice', ['x', 'start', 'end', 'axis'], 'rgb'],
         ['Transpose', ['rgb'], 'planes', { perm: [0, 3, 1, 2] }],
@@ -96,7 +116,11 @@ function concat(shape, axis) {
 /** @type {(planes: number, side: number, border: number, mode: 'constant' | 'reflect') => Computation} */
 function pad(planes, side, border, mode) {
   const outer = side + 2 * border;
-  const widths = /** @type {[number, number][]} */ ([[0, 0], [border, border], [border, border]]);
+  const widths = /** @type {[number, number][]} */ ([
+    [0, 0],
+    [border, border],
+    [border, border],
+  ]);
   const mirrored = (/** @type {number} */ i) => side - 1 - Math.abs(side - 1 - Math.abs(i));
   return counted({
     name: `pad ${planes}x${side}x${side} by ${border}, ${mode}`,
@@ -106,12 +130,17 @@ function pad(planes, side, border, mode) {
     expected: (i, at) => {
       const [y, x] = [(Math.floor(i / outer) % outer) - border, (i % outer) - border];
       const isBorder = y !== mirrored(y) || x !== mirrored(x);
-      return isBorder && mode === 'constant' ? 0 : at((Math.floor(i / outer / outer) * side + mirrored(y)) * side + mirrored(x));
+      return isBorder && mode === 'constant'
+        ? 0
+        : at((Math.floor(i / outer / outer) * side + mirrored(y)) * side + mirrored(x));
     },
     restride: (_, x, out) => x.pad(widths, { mode, out }),
     tfjs: (tf, x) => (mode === 'constant' ? tf.pad(x, widths) : tf.mirrorPad(x, widths, mode)),
     jax: mode === 'constant' ? (np, x) => np.pad(x, widths) : undefined,
-    onnx: { constants: { pads: [0, border, border, 0, border, border].map(BigInt) }, nodes: [['Pad', ['x', 'pads'], 'y', { mode }]] },
+    onnx: {
+      constants: { pads: [0, border, border, 0, border, border].map(BigInt) },
+      nodes: [['Pad', ['x', 'pads'], 'y', { mode }]],
+    },
   });
 }
 
@@ -136,7 +165,11 @@ export function fused() {
       restride: (gpu, _, out) => out.set(gpu.counting(5, { shape, dtype: 'int32' })),
       jax: (np) => np.arange(5, shape[0] + 5),
     }),
-    ...[false, true].flatMap((transposed) => [cast('int32', 'float32', transposed), cast('float32', 'float16', transposed), cast('uint8', 'float32', transposed)]),
+    ...[false, true].flatMap((transposed) => [
+      cast('int32', 'float32', transposed),
+      cast('float32', 'float16', transposed),
+      cast('uint8', 'float32', transposed),
+    ]),
     normalize(),
     concat([64, 256, 56, 56], 1),
     concat([512, 1024, 101], 2),
@@ -167,7 +200,12 @@ function argmax(shape, axis) {
   });
 }
 
-export const extrema = () => [argmax([8, 512, 512, 21], 3), argmax([8, 21, 512, 512], 1), argmax([1, 150_000], 1), argmax([16, 150_000], 1)];
+export const extrema = () => [
+  argmax([8, 512, 512, 21], 3),
+  argmax([8, 21, 512, 512], 1),
+  argmax([1, 150_000], 1),
+  argmax([16, 150_000], 1),
+];
 
 /** One elementwise kernel, through `gpu.kernel` and written by hand. */
 export function userKernel() {
@@ -180,7 +218,11 @@ export function userKernel() {
     dtype: 'float32',
     shape,
     expected: (i, at) => at(i) * 2 + 1,
-    restride: (gpu, a, o) => (kernel ??= gpu.kernel({ inputs: { a: 'float32' }, outputs: { o: 'float32' }, body: 'o = a * 2.0 + 1.0;' })).run({ a, o }),
+    restride: (gpu, a, o) =>
+      (kernel ??= gpu.kernel({ inputs: { a: 'float32' }, outputs: { o: 'float32' }, body: 'o = a * 2.0 + 1.0;' })).run({
+        a,
+        o,
+      }),
     byHand: 'bitcast<vec4u>(bitcast<vec4f>(a) * 2.0 + 1.0)',
   });
 }

@@ -20,7 +20,9 @@ const SECTOR = 32;
  * @param {number[]} shape @param {Side} side @param {number} width @param {boolean} isWritten
  */
 function traffic(shape, { strides, offset }, width, isWritten) {
-  const axes = shape.map((extent, k) => [extent, Math.abs(strides[k]) * width]).filter(([extent, step]) => extent > 1 && step > 0);
+  const axes = shape
+    .map((extent, k) => [extent, Math.abs(strides[k]) * width])
+    .filter(([extent, step]) => extent > 1 && step > 0);
   axes.sort((a, b) => a[1] - b[1]);
   // A span is elements with no whole sector between them; a run, with nothing between them.
   let [span, run, runs] = [width, width, 1];
@@ -32,7 +34,8 @@ function traffic(shape, { strides, offset }, width, isWritten) {
   }
   const isAligned = [offset * width, ...axes.map(([, step]) => step)].every((bytes) => bytes % SECTOR === 0);
   const sectors = isAligned ? Math.ceil(span / SECTOR) : (span + SECTOR - width) / SECTOR;
-  const whole = isAligned && runs === 1 ? Math.floor(run / SECTOR) : (runs * Math.max(run - SECTOR + width, 0)) / SECTOR;
+  const whole =
+    isAligned && runs === 1 ? Math.floor(run / SECTOR) : (runs * Math.max(run - SECTOR + width, 0)) / SECTOR;
   return product(axes.map(([extent]) => extent)) * SECTOR * (isWritten ? 2 * sectors - whole : sectors);
 }
 
@@ -45,7 +48,10 @@ export function move(name, dtype, shape, from, to) {
 /** @type {(permutation: import('./permutations.js').Permutation) => Move} */
 export function permutation([name, dtype, shape, axes]) {
   const result = permuted(shape, axes);
-  return { ...move(name, dtype, result, { strides: permuted(denseStrides(shape), axes), offset: 0 }, dense(result)), peers: { shape, axes } };
+  return {
+    ...move(name, dtype, result, { strides: permuted(denseStrides(shape), axes), offset: 0 }, dense(result)),
+    peers: { shape, axes },
+  };
 }
 
 // prettier-ignore
@@ -68,7 +74,10 @@ export function nchw(step) {
       const shape = [c, n, Math.floor(h / step), Math.floor(w / step)];
       const large = { strides: [h * w, c * h * w, step * w, step], offset: 0 };
       const name = `${n}x${c}x${h}x${w} ${dtype}`;
-      return [move(`${name} forward`, dtype, shape, large, dense(shape)), move(`${name} backward`, dtype, shape, dense(shape), large)];
+      return [
+        move(`${name} forward`, dtype, shape, large, dense(shape)),
+        move(`${name} backward`, dtype, shape, dense(shape), large),
+      ];
     }),
   );
 }
@@ -77,10 +86,22 @@ export function nchw(step) {
 export function padded() {
   /** @type {(dtype: DType, m: number, n: number, lda: number, ldb: number, batch: number) => Move} */
   const matrices = (dtype, m, n, lda, ldb, batch) =>
-    move(`${batch} ${dtype} ${m}x${n} in ${lda}, ${ldb}`, dtype, [batch, m, n], { strides: [n * lda, 1, lda], offset: 0 }, { strides: [m * ldb, ldb, 1], offset: 0 });
+    move(
+      `${batch} ${dtype} ${m}x${n} in ${lda}, ${ldb}`,
+      dtype,
+      [batch, m, n],
+      { strides: [n * lda, 1, lda], offset: 0 },
+      { strides: [m * ldb, ldb, 1], offset: 0 },
+    );
   const subTensor = (/** @type {DType} */ dtype) => {
     const shape = [1280 / widthOf(dtype), 200, 801];
-    return move(`sub-tensor ${dtype}`, dtype, shape, { strides: [208 * 832, 832, 1], offset: 7 }, { strides: [256 * 816, 816, 1], offset: 11 });
+    return move(
+      `sub-tensor ${dtype}`,
+      dtype,
+      shape,
+      { strides: [208 * 832, 832, 1], offset: 7 },
+      { strides: [256 * 816, 816, 1], offset: 11 },
+    );
   };
   return [
     matrices('complex64', 1024, 1024, 1032, 1040, 24),

@@ -53,8 +53,13 @@ export function randomMove(seed) {
     const last = draw(rank);
     shape[last] = Math.round((BYTES / widthOf(dtype) / product(shape)) * shape[last]);
     const order = shape.map((_, k) => k);
-    const shuffled = order.map((k) => [draw(1000), k]).sort((a, b) => a[0] - b[0]).map(([, k]) => k);
-    const reads = ['offset', 'crop', 'flip'].filter(() => draw(3) === 0).concat(['step', 'broadcast'].filter(() => draw(8) === 0));
+    const shuffled = order
+      .map((k) => [draw(1000), k])
+      .sort((a, b) => a[0] - b[0])
+      .map(([, k]) => k);
+    const reads = ['offset', 'crop', 'flip']
+      .filter(() => draw(3) === 0)
+      .concat(['step', 'broadcast'].filter(() => draw(8) === 0));
     const writes = ['offset', 'crop', 'step'].filter(() => draw(8) === 0);
     const [from, to] = [side(draw, shape, shuffled, reads), side(draw, shape, order, writes)];
     if (shape[last] >= 5 && Math.max(from.elements, to.elements) * widthOf(dtype) < MOST_BYTES) {

@@ -14,7 +14,8 @@ export { jax, ort, tf };
 
 /** @type {(job: Case) => PeerForms} */
 function formsOf(job) {
-  if (!('from' in job)) return { ...job, input: job.input && { ...job.input, dtype: job.input.peerDType ?? job.input.dtype } };
+  if (!('from' in job))
+    return { ...job, input: job.input && { ...job.input, dtype: job.input.peerDType ?? job.input.dtype } };
   if (!job.peers) return {};
   const { shape, axes } = job.peers;
   return {
@@ -59,7 +60,8 @@ async function tfjs(job) {
       tf.dispose([x, y]);
       buffer.destroy();
       // Its pool has no cap.
-      for (const free of Reflect.get(backend.bufferManager, 'freeBuffers').values()) for (const kept of free.splice(0)) kept.destroy();
+      for (const free of Reflect.get(backend.bufferManager, 'freeBuffers').values())
+        for (const kept of free.splice(0)) kept.destroy();
     },
   };
 }
@@ -68,7 +70,10 @@ async function tfjs(job) {
 export function onnxSession(...model) {
   Object.assign(ort.env.wasm, { wasmPaths: new URL('./', location.href).href, numThreads: 1 });
   ort.env.logLevel = 'error';
-  return ort.InferenceSession.create(onnxModel(...model), { executionProviders: ['webgpu'], preferredOutputLocation: 'gpu-buffer' });
+  return ort.InferenceSession.create(onnxModel(...model), {
+    executionProviders: ['webgpu'],
+    preferredOutputLocation: 'gpu-buffer',
+  });
 }
 
 /** @type {Promise<unknown> | undefined} */

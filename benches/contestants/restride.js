@@ -29,8 +29,15 @@ export function restride(job) {
   submit(device, (encoder) => encoder.clearBuffer(output.buffer));
   const run = { device, result: () => output.buffer };
   if ('from' in job) {
-    const [src, dst] = [input.view(dtype).asStrided({ shape, ...job.from }), output.view(dtype).asStrided({ shape, ...job.to })];
-    return { ...run, once: () => dst.set(src), kernels: [...new Set(gpu.explain(dst, src).map((step) => step.kernel))].join() };
+    const [src, dst] = [
+      input.view(dtype).asStrided({ shape, ...job.from }),
+      output.view(dtype).asStrided({ shape, ...job.to }),
+    ];
+    return {
+      ...run,
+      once: () => dst.set(src),
+      kernels: [...new Set(gpu.explain(dst, src).map((step) => step.kernel))].join(),
+    };
   }
   const x = input.view(job.input?.dtype ?? 'uint8').asStrided({ shape: job.input?.shape ?? [] });
   const out = output.view(dtype).asStrided({ shape });
@@ -43,5 +50,10 @@ export function restride(job) {
  */
 export function plainCopy({ bytes }, expression) {
   const dst = storage(device, bytes / 2);
-  return { device, once: vectorKernel(device, inputAndOutput()[0].buffer, dst, expression), result: () => dst, done: () => dst.destroy() };
+  return {
+    device,
+    once: vectorKernel(device, inputAndOutput()[0].buffer, dst, expression),
+    result: () => dst,
+    done: () => dst.destroy(),
+  };
 }

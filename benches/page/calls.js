@@ -17,7 +17,11 @@ const { device } = gpu;
  * @returns {Promise<Row>}
  */
 async function race(name, repeats, contestants, verify) {
-  const entries = Object.entries(contestants).map(([contestant, once]) => ({ contestant, once, walls: /** @type {number[]} */ ([]) }));
+  const entries = Object.entries(contestants).map(([contestant, once]) => ({
+    contestant,
+    once,
+    walls: /** @type {number[]} */ ([]),
+  }));
   for (let round = -2; round < repeats; round++) {
     for (const { contestant, once, walls } of entries) {
       const start = performance.now();
@@ -26,7 +30,10 @@ async function race(name, repeats, contestants, verify) {
       if (round === repeats - 1 && !(await verify(result))) throw new Error(`${contestant} is wrong in ${name}`);
     }
   }
-  return { name, times: Object.fromEntries(entries.map(({ contestant, walls }) => [contestant, { wall: median(walls) }])) };
+  return {
+    name,
+    times: Object.fromEntries(entries.map(({ contestant, walls }) => [contestant, { wall: median(walls) }])),
+  };
 }
 
 /** @type {(count: number, shapeOf: (k: number) => [number, number], what: string) => Promise<Row>} */
@@ -54,7 +61,11 @@ async function smallOperations(count, shapeOf, what) {
     },
   };
   if (shapes.every(([first]) => first === rows)) {
-    const session = await onnxSession({ nodes: [['Transpose', ['x'], 'y']] }, { dtype: 'float32', shape: [rows, columns] }, { dtype: 'float32', shape: [columns, rows] });
+    const session = await onnxSession(
+      { nodes: [['Transpose', ['x'], 'y']] },
+      { dtype: 'float32', shape: [rows, columns] },
+      { dtype: 'float32', shape: [columns, rows] },
+    );
     const ortDevice = /** @type {GPUDevice} */ (await ort.env.webgpu.device);
     const buffer = storage(ortDevice, data.byteLength);
     ortDevice.queue.writeBuffer(buffer, 0, data);
@@ -64,16 +75,25 @@ async function smallOperations(count, shapeOf, what) {
       return /** @type {Promise<Float32Array>} */ ((await session.run({ x })).y.getData(true));
     };
   }
-  return race(`${count} transposes of ${what}`, 7, contestants, (result) => Array.from(result).every((value, i) => value === (i % rows) * columns + Math.floor(i / rows)));
+  return race(`${count} transposes of ${what}`, 7, contestants, (result) =>
+    Array.from(result).every((value, i) => value === (i % rows) * columns + Math.floor(i / rows)),
+  );
 }
 
-export const small = async () => [await smallOperations(1000, () => [32, 48], '32x48'), await smallOperations(1000, (k) => [2 + (k % 61), 3 + (k % 47)], 'mixed shapes')];
+export const small = async () => [
+  await smallOperations(1000, () => [32, 48], '32x48'),
+  await smallOperations(1000, (k) => [2 + (k % 61), 3 + (k % 47)], 'mixed shapes'),
+];
 
 export async function transfers() {
   const rows = [];
   for (const bytes of [2 ** 10, 2 ** 16, 2 ** 20, 2 ** 24, 2 ** 28]) {
     const data = new Uint32Array(bytes / 4).map((_, i) => noise(i));
-    const [tensor, buffer, staging] = [gpu.empty([data.length], 'uint32'), storage(device, bytes), device.createBuffer({ size: bytes, usage: MAP_READ | COPY_DST })];
+    const [tensor, buffer, staging] = [
+      gpu.empty([data.length], 'uint32'),
+      storage(device, bytes),
+      device.createBuffer({ size: bytes, usage: MAP_READ | COPY_DST }),
+    ];
     const byHand = async () => {
       submit(device, (encoder) => encoder.copyBufferToBuffer(buffer, 0, staging, 0, bytes));
       await staging.mapAsync(MAP_READ);
@@ -81,9 +101,14 @@ export async function transfers() {
       staging.unmap();
       return result;
     };
-    const isRight = (/** @type {Uint32Array} */ result) => result.length === data.length && result.every((word, i) => word === data[i]);
-    const sent = (/** @type {() => Promise<Uint32Array>} */ read) => device.queue.onSubmittedWorkDone().then(() => read);
-    const [repeats, size] = [bytes > 2 ** 24 ? 7 : bytes > 2 ** 20 ? 25 : 201, bytes < 2 ** 20 ? `${bytes / 2 ** 10} KiB` : `${bytes / 2 ** 20} MiB`];
+    const isRight = (/** @type {Uint32Array} */ result) =>
+      result.length === data.length && result.every((word, i) => word === data[i]);
+    const sent = (/** @type {() => Promise<Uint32Array>} */ read) =>
+      device.queue.onSubmittedWorkDone().then(() => read);
+    const [repeats, size] = [
+      bytes > 2 ** 24 ? 7 : bytes > 2 ** 20 ? 25 : 201,
+      bytes < 2 ** 20 ? `${bytes / 2 ** 10} KiB` : `${bytes / 2 ** 20} MiB`,
+    ];
     const uploads = {
       restride: () => (tensor.write(data), sent(() => tensor.read())),
       'by hand': () => (device.queue.writeBuffer(buffer, 0, data), sent(byHand)),
@@ -117,15 +142,21 @@ export async function image() {
 async function frameToInput(kind) {
   const [width, height, side] = [1920, 1080, 640];
   // A smooth picture, on which every resampler agrees.
-  const level = (/** @type {number} */ channel, /** @type {number} */ x, /** @type {number} */ y) => [x, y, (x + y) / 2][channel];
-  const pixels = new Uint8ClampedArray(4 * width * height).map((_, i) => (i % 4 === 3 ? 255 : 255 * level(i % 4, ((i >> 2) % width) / width, i / 4 / width / height)));
+  const level = (/** @type {number} */ channel, /** @type {number} */ x, /** @type {number} */ y) =>
+    [x, y, (x + y) / 2][channel];
+  const pixels = new Uint8ClampedArray(4 * width * height).map((_, i) =>
+    i % 4 === 3 ? 255 : 255 * level(i % 4, ((i >> 2) % width) / width, i / 4 / width / height),
+  );
   const frame = await FRAMES[kind](new ImageData(pixels, width, height));
-  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(side, side).getContext('2d', { willReadFrequently: true }));
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(side, side).getContext('2d', { willReadFrequently: true })
+  );
   const out = gpu.empty([1, 3, side, side]);
   const backend = await tfjsBackend();
   const planes = new Float32Array(3 * side * side);
   let y = tf.tensor([0]);
-  const finished = (/** @type {GPUDevice} */ used, /** @type {() => Promise<ArrayLike<number>>} */ read) => used.queue.onSubmittedWorkDone().then(() => read);
+  const finished = (/** @type {GPUDevice} */ used, /** @type {() => Promise<ArrayLike<number>>} */ read) =>
+    used.queue.onSubmittedWorkDone().then(() => read);
   const contestants = {
     restride() {
       gpu.fromImage(frame, { out });
@@ -134,7 +165,12 @@ async function frameToInput(kind) {
     },
     'TensorFlow.js'() {
       y.dispose();
-      y = tf.tidy(() => tf.transpose(tf.div(tf.image.resizeBilinear(tf.browser.fromPixels(frame), [side, side], false, true), 255), [2, 0, 1]));
+      y = tf.tidy(() =>
+        tf.transpose(
+          tf.div(tf.image.resizeBilinear(tf.browser.fromPixels(frame), [side, side], false, true), 255),
+          [2, 0, 1],
+        ),
+      );
       backend.endComputePassEncoder();
       backend.submitQueue();
       return finished(backend.device, () => y.data());
@@ -142,12 +178,16 @@ async function frameToInput(kind) {
     'canvas and loop'() {
       context.drawImage(frame, 0, 0, side, side);
       const { data } = context.getImageData(0, 0, side, side);
-      for (let i = 0; i < side * side; i++) for (let c = 0; c < 3; c++) planes[c * side * side + i] = data[4 * i + c] / 255;
+      for (let i = 0; i < side * side; i++)
+        for (let c = 0; c < 3; c++) planes[c * side * side + i] = data[4 * i + c] / 255;
       device.queue.writeBuffer(target, 0, planes);
       return finished(device, async () => planes);
     },
   };
   const target = storage(device, planes.byteLength);
-  const isRight = (/** @type {number} */ value, /** @type {number} */ i) => Math.abs(value - level(Math.floor(i / side / side), (i % side) / side, ((i / side) % side) / side)) < 0.01;
-  return race(`1080p to 640x640 planes, from ${kind}`, 31, contestants, async (read) => Array.from(await read()).every(isRight));
+  const isRight = (/** @type {number} */ value, /** @type {number} */ i) =>
+    Math.abs(value - level(Math.floor(i / side / side), (i % side) / side, ((i / side) % side) / side)) < 0.01;
+  return race(`1080p to 640x640 planes, from ${kind}`, 31, contestants, async (read) =>
+    Array.from(await read()).every(isRight),
+  );
 }

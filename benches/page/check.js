@@ -42,14 +42,23 @@ async function checkMove({ shape, dtype, from, to }, { device, result }) {
 }
 
 /** @type {Record<string, new (buffer: ArrayBuffer) => ArrayLike<number | bigint>>} */
-const ARRAYS = { uint8: Uint8Array, float16: Float16Array, int32: Int32Array, float32: Float32Array, int64: BigInt64Array };
+const ARRAYS = {
+  uint8: Uint8Array,
+  float16: Float16Array,
+  int32: Int32Array,
+  float32: Float32Array,
+  int64: BigInt64Array,
+};
 const WINDOWS = 32;
 
 /**
  * Windows spread from the first element to the last, on the CPU.
  * @param {Computation} computation @param {Run} run
  */
-async function checkComputation({ shape, dtype, input, expected }, { device, result, inputDType = input?.dtype ?? 'int32', resultDType = dtype }) {
+async function checkComputation(
+  { shape, dtype, input, expected },
+  { device, result, inputDType = input?.dtype ?? 'int32', resultDType = dtype },
+) {
   const word = new Uint32Array(1);
   const view = new ARRAYS[inputDType](word.buffer);
   const at = (/** @type {number} */ index) => {
@@ -58,8 +67,17 @@ async function checkComputation({ shape, dtype, input, expected }, { device, res
   };
   const [size, width] = [product(shape), widthOf(resultDType)];
   const length = Math.min(size, 1024);
-  const starts = [...new Set(Array.from({ length: WINDOWS }, (_, k) => 4 * Math.floor((k * (size - length)) / (WINDOWS - 1) / 4)))];
-  const got = new ARRAYS[resultDType](await readRanges(device, result(), starts.map((start) => start * width), length * width));
+  const starts = [
+    ...new Set(Array.from({ length: WINDOWS }, (_, k) => 4 * Math.floor((k * (size - length)) / (WINDOWS - 1) / 4))),
+  ];
+  const got = new ARRAYS[resultDType](
+    await readRanges(
+      device,
+      result(),
+      starts.map((start) => start * width),
+      length * width,
+    ),
+  );
   const tolerance = { float32: 1e-5, float16: 1e-3 }[/** @type {string} */ (dtype)] ?? 0;
   for (let k = 0; k < got.length; k++) {
     const index = starts[Math.floor(k / length)] + (k % length);

@@ -17,4 +17,10 @@ async function run(group, withPeers) {
 }
 
 const { vendor, architecture, description } = gpu.device.adapterInfo;
-Object.assign(globalThis, { bench: { adapter: description || `${vendor} ${architecture}`, groups: [...Object.keys(CASES), ...Object.keys(CALLS)], run } });
+Object.assign(globalThis, {
+  bench: {
+    adapter: description || `${vendor} ${architecture}`,
+    groups: [...Object.keys(CASES), ...Object.keys(CALLS)],
+    run,
+  },
+});

@@ -9,18 +9,22 @@ const QUERIES = 4096;
 let metering;
 
 const { requestDevice } = GPUAdapter.prototype;
-GPUAdapter.prototype.requestDevice = function (descriptor = {}) {
+GPUAdapter.prototype.requestDevice = function (/** @type {GPUDeviceDescriptor} */ descriptor = {}) {
   const timing = /** @type {GPUFeatureName[]} */ (this.features.has('timestamp-query') ? ['timestamp-query'] : []);
-  return requestDevice.call(this, { ...descriptor, requiredFeatures: [...new Set([...(descriptor.requiredFeatures ?? []), ...timing])] });
+  return requestDevice.call(this, {
+    ...descriptor,
+    requiredFeatures: [...new Set([...(descriptor.requiredFeatures ?? []), ...timing])],
+  });
 };
 
 const { createCommandEncoder } = GPUDevice.prototype;
-GPUDevice.prototype.createCommandEncoder = function (descriptor) {
+GPUDevice.prototype.createCommandEncoder = function (/** @type {GPUCommandEncoderDescriptor | undefined} */ descriptor) {
   const encoder = createCommandEncoder.call(this, descriptor);
   const meter = metering;
   if (meter?.device !== this) return encoder;
   const first = (meter.used += 2) - 2;
-  const stamp = (/** @type {number} */ index) => encoder.beginComputePass({ timestampWrites: { querySet: meter.querySet, endOfPassWriteIndex: index } }).end();
+  const stamp = (/** @type {number} */ index) =>
+    encoder.beginComputePass({ timestampWrites: { querySet: meter.querySet, endOfPassWriteIndex: index } }).end();
   stamp(first);
   encoder.finish = (options) => {
     stamp(first + 1);

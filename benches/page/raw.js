@@ -4,7 +4,8 @@
 export const [MAP_READ, COPY_SRC, COPY_DST, STORAGE, QUERY_RESOLVE] = [1, 4, 8, 128, 512];
 
 /** @type {(device: GPUDevice, bytes: number) => GPUBuffer} */
-export const storage = (device, bytes) => device.createBuffer({ size: 16 * Math.ceil(bytes / 16), usage: STORAGE | COPY_SRC | COPY_DST });
+export const storage = (device, bytes) =>
+  device.createBuffer({ size: 16 * Math.ceil(bytes / 16), usage: STORAGE | COPY_SRC | COPY_DST });
 
 /** @type {(device: GPUDevice, record: (encoder: GPUCommandEncoder) => void) => void} */
 export function submit(device, record) {
@@ -28,9 +29,14 @@ export function kernel(device, header, body, buffers, threads) {
       ${body}
     }`;
   const cache = compiled.get(device) ?? new Map();
-  const pipeline = cache.get(code) ?? device.createComputePipeline({ layout: 'auto', compute: { module: device.createShaderModule({ code }) } });
+  const pipeline =
+    cache.get(code) ??
+    device.createComputePipeline({ layout: 'auto', compute: { module: device.createShaderModule({ code }) } });
   compiled.set(device, cache.set(code, pipeline));
-  const group = device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries: buffers.map((buffer, binding) => ({ binding, resource: { buffer } })) });
+  const group = device.createBindGroup({
+    layout: pipeline.getBindGroupLayout(0),
+    entries: buffers.map((buffer, binding) => ({ binding, resource: { buffer } })),
+  });
   const rows = Math.ceil(threads / 256 / 65535);
   return () =>
     submit(device, (encoder) => {
@@ -49,7 +55,13 @@ export function kernel(device, header, body, buffers, threads) {
 export function vectorKernel(device, src, dst, expression = 'a') {
   const header = `@group(0) @binding(0) var<storage> src: array<vec4u>;
     @group(0) @binding(1) var<storage, read_write> dst: array<vec4u>;`;
-  return kernel(device, header, `if (i < arrayLength(&dst)) { let a = src[i]; dst[i] = ${expression}; }`, [src, dst], dst.size / 16);
+  return kernel(
+    device,
+    header,
+    `if (i < arrayLength(&dst)) { let a = src[i]; dst[i] = ${expression}; }`,
+    [src, dst],
+    dst.size / 16,
+  );
 }
 
 /** Word `i` of every input: random bits that are finite and normal as float32 or float16, so that peers keep them. */
@@ -76,7 +88,9 @@ export function fillWithNoise(device, buffer) {
  */
 export async function readRanges(device, buffer, starts, bytes) {
   const staging = device.createBuffer({ size: starts.length * bytes, usage: MAP_READ | COPY_DST });
-  submit(device, (encoder) => starts.forEach((start, k) => encoder.copyBufferToBuffer(buffer, start, staging, k * bytes, bytes)));
+  submit(device, (encoder) =>
+    starts.forEach((start, k) => encoder.copyBufferToBuffer(buffer, start, staging, k * bytes, bytes)),
+  );
   await staging.mapAsync(MAP_READ);
   const data = staging.getMappedRange().slice(0);
   staging.destroy();

@@ -12,7 +12,11 @@ const FIRST_RESULTS = {
   'TensorFlow.js': () => tfjsBackend().then(() => tf.transpose(tf.tensor(data, shape)).data()),
   'jax-js': () => jaxDevice().then(() => jax.numpy.transpose(jax.numpy.array(data, { shape })).data()),
   async 'ONNX Runtime Web'() {
-    const session = await onnxSession({ nodes: [['Transpose', ['x'], 'y']] }, { dtype: 'float32', shape }, { dtype: 'float32', shape: [48, 32] });
+    const session = await onnxSession(
+      { nodes: [['Transpose', ['x'], 'y']] },
+      { dtype: 'float32', shape },
+      { dtype: 'float32', shape: [48, 32] },
+    );
     return (await session.run({ x: new ort.Tensor(data, shape) })).y.getData();
   },
 };

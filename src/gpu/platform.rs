@@ -16,7 +16,7 @@ mod browser {
         wasm_bindgen_futures::spawn_local(future);
     }
 
-    pub fn log_error(error: &crate::Error) {
+    pub fn log_error(error: &crate::error::Error) {
         web_sys::console::error_2(&"restride:".into(), &error.message().into());
     }
 
@@ -36,7 +36,7 @@ mod native {
         pollster::block_on(future);
     }
 
-    pub fn log_error(error: &crate::Error) {
+    pub fn log_error(error: &crate::error::Error) {
         std::eprintln!("restride: {error}");
     }
 

@@ -76,7 +76,7 @@ impl Context {
     }
 
     /// `dst ← source` as [`Plan::set`] plans it, and the memories to run it on.
-    pub(super) fn prepare_set(&self, dst: &View, source: &Expr) -> crate::Result<(Rc<Prepared>, Vec<Memory>)> {
+    pub(super) fn prepare_set(&self, dst: &View, source: &Expr) -> crate::error::Result<(Rc<Prepared>, Vec<Memory>)> {
         let cache = &mut *self.plans.borrow_mut();
         let mut memories = Vec::with_capacity(2);
         let key = &mut cache.key;

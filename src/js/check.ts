@@ -30,7 +30,9 @@ export const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 
 export function list(value: unknown, name: string): unknown[] {
-  return isList(value) && value.length <= 2 ** 24 ? [...(value as unknown[])] : refuse(name, value, 'an array');
+  if (!isList(value) || value.length > 2 ** 24) refuse(name, value, 'an array');
+  const isDetached = ArrayBuffer.isView(value) && (value.buffer as ArrayBuffer).detached;
+  return isDetached ? refuse(name, value, 'in a buffer that is not detached') : [...(value as unknown[])];
 }
 
 export function integers(value: unknown, name: string): number[] {

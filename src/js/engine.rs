@@ -58,7 +58,8 @@ pub struct Engine(pub(super) Rc<Context>);
 #[wasm_bindgen]
 pub fn open(device: JsValue, owns_device: bool, cache_bytes: f64, on_error: Function) -> Promise {
     let instance = adopt::instance(&device);
-    let on_error = Box::new(move |error: &crate::Error| drop(on_error.call1(&JsValue::NULL, &error.clone().into())));
+    let on_error =
+        Box::new(move |error: &crate::error::Error| drop(on_error.call1(&JsValue::NULL, &error.clone().into())));
     let options = Options { cache_bytes: cache_bytes as i64, limits: None, on_error };
     promise(Box::pin(
         async move { Ok(Engine(Context::new(request_device(instance).await?, owns_device, options)?).into()) },

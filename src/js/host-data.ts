@@ -1,6 +1,6 @@
 // Host data as bytes of a dtype, with no copy where it already is that.
 
-import { classOf, integer, integers, isList, refuse } from './check.js';
+import { classOf, integer, integers, isList, list, refuse } from './check.js';
 import { DTYPES, FACTS, type DType } from './dtypes.js';
 import { optional, type Part } from './wire.js';
 
@@ -18,6 +18,7 @@ export interface Host {
 }
 
 export function flatten(data: unknown, name: string): { items: unknown[]; shape: number[] } {
+  if (isList(data) && !data.length) list(data, name);
   const shape: number[] = [];
   for (let level = data; isList(level) && shape.length < DEEPEST; level = level[0]) shape.push(level.length);
   if (shape.reduce((a, b) => a * b, 1) > 2 ** 27) refuse(name, data, 'a typed array at this size', 'limit-exceeded');

@@ -45,11 +45,18 @@ export function isSupported(): boolean {
 
 /** Asked for here and not in Rust, so that the GPU starts while the wasm loads. */
 async function requestDevice(): Promise<GPUDevice> {
-  const raised = ['maxBufferSize', 'maxStorageBufferBindingSize', 'maxStorageBuffersPerShaderStage', 'maxTextureDimension2D'] as const;
+  const raised = [
+    'maxBufferSize',
+    'maxStorageBufferBindingSize',
+    'maxStorageBuffersPerShaderStage',
+    'maxTextureDimension2D',
+  ] as const;
   try {
     const adapter = await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
     if (!adapter) throw new Error('it found no adapter');
-    return await adapter.requestDevice({ requiredLimits: Object.fromEntries(raised.map((name) => [name, adapter.limits[name]])) });
+    return await adapter.requestDevice({
+      requiredLimits: Object.fromEntries(raised.map((name) => [name, adapter.limits[name]])),
+    });
   } catch (error) {
     throw new RestrideError('unsupported', `WebGPU gave no device: ${String(error)}`);
   }

@@ -6,7 +6,6 @@ use crate::error::{Error, List, Result, ensure, error};
 use crate::gpu::Context;
 use crate::layout::{Layout, element_count, resolve_axis};
 use crate::plan::Plan;
-use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::source::{Expr, Node, Op, View};
 use alloc::rc::Rc;

@@ -205,17 +205,9 @@ fn write_cursor(names: &[String], rank: usize, out: &mut String) {
     );
     let moved = each(&|name| format!("at.{name} + by.{name} * steps"));
     emit!(*out, "fn moved(at: Cursor, by: Cursor, steps: i32) -> Cursor {{\n  return Cursor({moved});\n}}\n");
-    let (mut extents, mut strides) = (String::new(), String::new());
     // Axes 0 and 1 belong to the block.
-    for axis in 2..rank {
-        let label = if axis == 2 { ", default" } else { "" };
-        emit!(extents, "  case {axis}{label}: {{ return dst_dim{axis}; }}\n");
-        emit!(
-            strides,
-            "  case {axis}{label}: {{ return Cursor({}); }}\n",
-            each(&|name| format!("{name}_stride{axis}"))
-        );
-    }
-    emit!(*out, "fn extent(axis: i32) -> i32 {{ switch axis {{\n{extents}}} }}\n");
-    emit!(*out, "fn stride(axis: i32) -> Cursor {{ switch axis {{\n{strides}}} }}\n");
+    let axes = |item: &dyn Fn(i64) -> String| list(rank as i64 - 2, &mut |k| item(k + 2));
+    let extents = axes(&|axis| format!("dst_dim{axis}"));
+    let strides = axes(&|axis| format!("Cursor({})", each(&|name| format!("{name}_stride{axis}"))));
+    emit!(*out, "fn load_axes() {{\n  extents = array({extents});\n  strides = array({strides});\n}}\n");
 }

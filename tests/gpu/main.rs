@@ -23,6 +23,7 @@ mod casts;
 mod extrema;
 mod iterators;
 mod kernels;
+mod large;
 mod nchw;
 mod properties;
 mod sequences;

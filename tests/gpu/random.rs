@@ -104,7 +104,9 @@ impl<T: Copy, Kind> Mirrored<T, Kind> {
             }
             _ => {
                 let mut regrouped = shape.clone();
-                if let Some(factor) = (2..extent as usize).find(|factor| (extent as usize).is_multiple_of(*factor) && rng.bool()) {
+                if let Some(factor) =
+                    (2..extent as usize).find(|factor| (extent as usize).is_multiple_of(*factor) && rng.bool())
+                {
                     regrouped.splice(axis..=axis, [extent as usize / factor, factor]);
                 } else if axis + 1 < rank {
                     regrouped.splice(axis..axis + 2, [shape[axis] * shape[axis + 1]]);

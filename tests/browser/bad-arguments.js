@@ -1,0 +1,233 @@
+// Every public function, with each argument and option replaced by what users really pass.
+
+import { init, RestrideError, Source, Tensor } from 'restride';
+import { each, equal, iota, ok, seeded } from './support.js';
+
+function oddValues(gpu) {
+  const [detached, loop, disposed] = [new Int32Array(6), [], gpu.zeros([2, 3], 'int32')];
+  detached.buffer.transfer();
+  loop.push(loop);
+  disposed.dispose();
+  const numbers = [
+    NaN,
+    Infinity,
+    -Infinity,
+    0.5,
+    -1,
+    -7,
+    0,
+    3,
+    2 ** 31,
+    2 ** 32,
+    2 ** 32 + 1,
+    2 ** 53 - 1,
+    1 - 2 ** 53,
+    2 ** 53 + 2,
+    2n ** 70n,
+  ];
+  const others = [
+    null,
+    undefined,
+    true,
+    '',
+    '2',
+    'float33',
+    '\ud800',
+    Symbol('s'),
+    {},
+    Object.create(null),
+    { shap: [1] },
+    () => 0,
+    async () => 0,
+    new Map(),
+  ];
+  const arrays = [
+    [],
+    [[]],
+    loop,
+    detached,
+    detached.buffer,
+    new Float64Array(3),
+    Array(40).fill(1),
+    Array(3),
+    [2 ** 16, 2 ** 16],
+    [0, 2 ** 40],
+  ];
+  return [
+    ...numbers,
+    ...numbers.map((number) => [number, number]),
+    ...others,
+    ...arrays,
+    disposed,
+    gpu.zeros([0], 'complex64'),
+    gpu.constant(1),
+    gpu.device,
+  ];
+}
+
+/** For each class, good arguments of each method. They write only to scratch tensors. */
+function goodCalls(gpu, x) {
+  const [shape, dtype] = [[2, 3], 'int32'];
+  const scratch = (extents = shape, type = dtype) => gpu.zeros(extents, type);
+  const [layout, pixels] = [{ shape, strides: [1, 2], offset: 0 }, scratch([2, 3], 'uint8')];
+  const spec = {
+    inputs: { a: { dtype, shape: [-1, 3] } },
+    outputs: { o: dtype },
+    params: { k: dtype },
+    header: '',
+    body: 'o_store(0, a_load(k));',
+    workgroupSize: [1],
+    dimensionsByValue: true,
+  };
+  const image = {
+    width: 2,
+    height: 2,
+    resize: 'nearest',
+    fit: 'crop',
+    layout: 'nhwc',
+    channels: 'bgr',
+    dtype: 'float32',
+    mean: [0, 0, 0],
+    std: 1,
+    fill: 0,
+    out: scratch([2, 2, 3], 'float32'),
+  };
+  const context = {
+    from: [new Int32Array(6), { ...layout, dtype, usage: 0 }],
+    zeros: [shape, dtype, { usage: 0 }],
+    empty: [shape, dtype],
+    wrap: [scratch().buffer, { ...layout, dtype }],
+    constant: [1, { shape, dtype }],
+    counting: [1, { shape, dtype, step: 2 }],
+    transform: [{ x }, 'x', dtype],
+    concat: [[x, x], 0, { out: scratch([4, 3]) }],
+    stack: [[x, x], 0],
+    nchwToCnhw: [x.reshape(1, 1, 2, 3), { stride: [1, 2] }],
+    cnhwToNchw: [x.reshape(1, 1, 2, 3), { stride: 1, out: scratch([1, 1, 2, 3]) }],
+    transposeBatched: [x, scratch(), { m: 2, n: 3, lda: 2, ldb: 3, batch: 1 }],
+    fromImage: [new ImageData(3, 2), image],
+    fromTexture: [gpu.toTexture(x), { out: scratch([2, 3, 1]) }],
+    toTexture: [x, { format: 'r32sint', dimension: '2d', usage: 0 }],
+    draw: [pixels, new OffscreenCanvas(1, 1)],
+    kernel: [spec],
+    explain: [x, x],
+    batch: [() => 0],
+    scope: [() => 0],
+    flush: [],
+    synchronize: [],
+    memory: [],
+  };
+  const source = {
+    permute: [1, 0],
+    slice: [{ start: 0, stop: 2, step: 1 }, '1:'],
+    flip: [0],
+    reshape: [[3, 2]],
+    broadcastTo: [[2, 2, 3]],
+    squeeze: [undefined],
+    unsqueeze: [0],
+    equals: [x],
+    cast: ['uint8'],
+    ...Object.fromEntries(['add', 'sub', 'mul', 'div', 'minimum', 'maximum'].map((name) => [name, [x]])),
+    clamp: [0, x],
+    argIndex: [],
+    bindTexture: [],
+    copy: [{ usage: 0 }],
+    pad: [
+      [
+        [0, 1],
+        [1, 0],
+      ],
+      { mode: 'constant', value: 1, out: scratch([3, 4]) },
+    ],
+    take: [[0, 1], 0, { out: scratch() }],
+    argmax: [0, { out: scratch([3]) }],
+    argmin: [1],
+    read: [{ out: new Int32Array(6) }],
+    asStrided: [layout],
+    view: ['uint8'],
+    cacheModified: ['cg'],
+  };
+  return [
+    [gpu, context],
+    [x, source],
+    [x.reshape(6), { advance: [1] }],
+    [scratch(), { set: [x], write: [{ data: new Int32Array(6), shape, stride: [3, 1] }, {}] }],
+    [gpu.kernel(spec), { run: [{ a: x, o: scratch(), k: 1 }, { threads: [1] }], compile: [] }],
+  ];
+}
+
+const isPlain = (value) => Array.isArray(value) || value?.constructor === Object;
+
+/** Each way of putting another value at one place inside the arguments. */
+function replacements(value) {
+  if (!isPlain(value)) return [];
+  const withMember = (key, member) =>
+    Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [key]: member });
+  return Object.keys(value).flatMap((key) =>
+    [(odd) => odd, ...replacements(value[key])].map((inner) => (odd) => withMember(key, inner(odd))),
+  );
+}
+
+async function onlyRestrideErrors(what, call) {
+  try {
+    await call();
+    return 0;
+  } catch (error) {
+    ok(
+      error instanceof RestrideError && !['gpu', 'device-lost'].includes(error.code),
+      `for ${what}, a RestrideError in place of ${error}`,
+    );
+    return 1;
+  }
+}
+
+export async function everyFunctionRefusesOrWorks(gpu) {
+  const [x, odd, draw] = [iota(gpu, [2, 3]), oddValues(gpu), seeded(7)];
+  const calls = goodCalls(gpu, x);
+  const covered = [
+    'constructor',
+    'dispose',
+    'derived',
+    'viewed',
+    ...calls.flatMap(([, methods]) => Object.keys(methods)),
+  ];
+  for (const prototype of [
+    Source.prototype,
+    Tensor.prototype,
+    Object.getPrototypeOf(gpu),
+    Object.getPrototypeOf(calls.at(-1)[0]),
+  ]) {
+    const methods = Object.entries(Object.getOwnPropertyDescriptors(prototype)).filter(([, { value }]) => value);
+    equal(
+      methods.map(([name]) => name).filter((name) => !covered.includes(name)),
+      [],
+      'the methods left out',
+    );
+  }
+
+  let refused = 0;
+  for (const [target, methods] of calls) {
+    for (const [name, good] of Object.entries(methods)) {
+      await target[name](...good);
+      const ways = replacements(good);
+      for (const [place, replace] of ways.entries()) {
+        for (const [k, value] of odd.entries()) {
+          const run = (args) =>
+            onlyRestrideErrors(
+              `${name} with odd value ${k} at place ${place}`,
+              () => gpu.scope(() => [target[name](...args)].filter((result) => result?.then))[0],
+            );
+          refused += await run(replace(value));
+          if (good.length > 1 && draw(4) === 0) await run([...replace(value).slice(0, -1), odd[draw(odd.length)]]);
+        }
+      }
+    }
+  }
+  for (const key of ['device', 'onError', 'cacheBytes', 'wasm']) {
+    for (const value of [null, NaN, -1, {}, true])
+      refused += await onlyRestrideErrors(`init's ${key}`, () => init({ [key]: value }));
+  }
+  ok(refused > 8000, `${refused} refusals`);
+  each(await x.read(), 6, (i) => i);
+  equal(gpu.errors.filter((error) => error.code !== 'shader' && error.code !== 'out-of-bounds').map(String), []);
+}

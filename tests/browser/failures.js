@@ -1,0 +1,91 @@
+// Failures that only the GPU sees, and many things at once.
+
+import { each, equal, iota, ok, rejects, throws } from './support.js';
+
+/** Makes the next buffer fail as it does when memory runs out: it is invalid, and its scope says why. */
+function exhaustOnce(device) {
+  device.createBuffer = ({ size }) => {
+    delete device.createBuffer;
+    device.pushErrorScope('validation');
+    const invalid = device.createBuffer({ size, usage: 0 });
+    device.popErrorScope();
+    device.popErrorScope = () => {
+      delete device.popErrorScope;
+      return device.popErrorScope().then(() => new GPUOutOfMemoryError('simulated'));
+    };
+    return invalid;
+  };
+}
+
+export async function outOfMemoryReachesEveryDependentRead(gpu) {
+  const sound = iota(gpu, [1000]);
+  await gpu.synchronize();
+  exhaustOnce(gpu.device);
+  const failed = sound.copy();
+  gpu.flush();
+  let derived = failed;
+  for (let i = 0; i < 20; i++) derived = derived.add(1).copy();
+  await rejects(derived.read(), 'out-of-memory');
+  await rejects(gpu.synchronize(), 'out-of-memory');
+  equal(gpu.errors[0].code, 'out-of-memory');
+
+  failed.dispose();
+  each(await derived.set(sound).read(), 1000, (i) => i);
+  each(await sound.copy().read(), 1000, (i) => i);
+  await gpu.synchronize();
+}
+
+export async function aBadWrappedBufferHarmsOnlyWhatDependsOnIt(gpu) {
+  const { device } = gpu;
+  const uncaptured = [];
+  device.addEventListener('uncapturederror', (event) => uncaptured.push(event.error.message));
+  const create = (mappedAtCreation) =>
+    device.createBuffer({ size: 16, usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST, mappedAtCreation });
+  throws(() => gpu.wrap(create(true)), 'invalid-argument', 'mapped');
+  throws(
+    () => gpu.wrap(device.createBuffer({ size: 16, usage: GPUBufferUsage.VERTEX })),
+    'invalid-argument',
+    'STORAGE',
+  );
+
+  const [bad, good, stale] = [gpu.wrap(create()), gpu.wrap(create()), gpu.from([9, 9, 9, 9])];
+  bad.buffer.destroy();
+  device.pushErrorScope('validation');
+  const unrelated = gpu.batch(() => {
+    const before = iota(gpu, [4], 'float32');
+    stale.set(bad);
+    return good.set(before).copy();
+  });
+  equal(await device.popErrorScope(), null);
+  await rejects(stale.read(), 'gpu');
+  await rejects(bad.write([1, 2, 3, 4]).read(), 'gpu');
+  equal([await unrelated.read(), uncaptured, gpu.errors[0].code], [[0, 1, 2, 3], [], 'gpu']);
+}
+
+export async function hundredsOfReadsEachSeeTheDataOfTheirCall(gpu) {
+  const x = gpu.zeros([3], 'int16');
+  const reads = Array.from({ length: 400 }, (_, k) => {
+    if (k % 2) x.write([k, k, k]);
+    else x.set(gpu.constant(k, { dtype: 'int16' }));
+    return (k % 3 ? x : x.flip(0)).read();
+  });
+  x.dispose();
+  (await Promise.all(reads)).forEach((result, k) => equal(result, [k, k, k]));
+}
+
+export async function disposingTheContextRejectsAPendingRead(gpu) {
+  const pending = iota(gpu, [4]).read();
+  gpu.dispose();
+  await rejects(pending, 'disposed');
+  await rejects(gpu.synchronize(), 'disposed');
+  ok(gpu.memory().liveBytes === 0 && gpu.memory().cachedBytes === 0);
+}
+
+export async function aKernelsMistakeHasItsLineAndColumn(gpu) {
+  const kernel = gpu.kernel({
+    outputs: { o: 'float32' },
+    header: '// é\nfn f() -> f32 { return /* ü */ nope; }',
+    body: 'o = f();',
+  });
+  await rejects(kernel.compile(), 'shader', 'line 2, column 32', 'nope');
+}

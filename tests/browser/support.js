@@ -1,0 +1,93 @@
+// Assertions and contexts for the tests that run in a page.
+
+import { init, RestrideError } from 'restride';
+
+const text = (value) =>
+  JSON.stringify(value, (_, item) =>
+    typeof item === 'bigint' ? `${item}n` : ArrayBuffer.isView(item) ? [...item] : item,
+  );
+
+export function ok(condition, what = 'the condition') {
+  if (!condition) throw new Error(`${what} does not hold`);
+}
+
+export function equal(got, expected, what = '') {
+  if (text(got) !== text(expected))
+    throw new Error(`${what} ${text(got)?.slice(0, 300)} is not ${text(expected)?.slice(0, 300)}`);
+}
+
+/** Compares a long array without building the expected one. */
+export function each(got, length, expected, tolerance = 0) {
+  equal(got.length, length, 'the length');
+  for (let i = 0; i < length; i++) {
+    if (!(Math.abs(got[i] - expected(i)) <= tolerance)) throw new Error(`item ${i} is ${got[i]}, not ${expected(i)}`);
+  }
+}
+
+function expectError(error, code, naming) {
+  ok(error instanceof RestrideError, `a RestrideError in place of ${error}`);
+  equal(error.code, code, error.message);
+  for (const part of naming) ok(error.message.includes(part), `'${part}' in '${error.message}'`);
+}
+
+export function throws(call, code, ...naming) {
+  let error;
+  try {
+    call();
+  } catch (thrown) {
+    error = thrown;
+  }
+  expectError(error, code, naming);
+}
+
+export const rejects = async (promise, code, ...naming) =>
+  expectError(
+    await promise.then(
+      () => 'success',
+      (error) => error,
+    ),
+    code,
+    naming,
+  );
+
+export const iota = (gpu, shape, dtype = 'int32') => gpu.counting(0, { shape, dtype }).copy();
+
+export const defaultDevice = async () => (await navigator.gpu.requestAdapter()).requestDevice();
+
+/** A context on a borrowed device with WebGPU's default limits, and the errors that it has reported. */
+export async function open(options) {
+  const errors = [];
+  const gpu = await init({ device: await defaultDevice(), onError: (error) => errors.push(error), ...options });
+  return Object.assign(gpu, { errors });
+}
+
+/** Collects the arguments of each call of a method. */
+export function spy(target, name) {
+  const calls = [];
+  const original = target[name];
+  target[name] = (...args) => (calls.push(args), original.apply(target, args));
+  return calls;
+}
+
+export function seeded(seed) {
+  return (below) => {
+    seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0;
+    return Math.floor((seed / 2 ** 32) * below);
+  };
+}
+
+export async function pixelsOf(canvas) {
+  const context = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+  context.drawImage(await createImageBitmap(await canvas.convertToBlob()), 0, 0);
+  return context.getImageData(0, 0, canvas.width, canvas.height).data;
+}
+
+/** The bytes of each wasm memory, by way of the one call that the loader makes. */
+const memories = [];
+const { instantiateStreaming } = WebAssembly;
+WebAssembly.instantiateStreaming = async (...args) => {
+  const made = await instantiateStreaming(...args);
+  memories.push(Object.values(made.instance.exports).find((item) => item instanceof WebAssembly.Memory));
+  return made;
+};
+export const wasmBytes = () => memories[0].buffer.byteLength;

@@ -1,0 +1,83 @@
+// Runs each export of tests/browser/*.js against the built package, in both browsers.
+
+import { build } from 'esbuild';
+import assert from 'node:assert/strict';
+import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { after, before, describe, test } from 'node:test';
+import { launch, serve } from '../../scripts/browser.js';
+
+const OUT = 'build/browser-tests';
+const suites = readdirSync('tests/browser').filter((file) => file.endsWith('.js') && file !== 'support.js');
+
+const blocksOf = (path) => [...readFileSync(path, 'utf8').matchAll(/^```js\n(.*?)^```$/gms)].map(([, code]) => code);
+
+/** A page's code blocks as one module. */
+function moduleOf(path) {
+  const checked = blocksOf(path)
+    .join('\n')
+    .replace(/^(.*); \/\/ → (.*)$/gm, (_, code, value) => `shows(String(${code}), ${JSON.stringify(value)});`);
+  return `import { equal as shows } from '${process.cwd()}/tests/browser/support.js';\n${checked}`;
+}
+
+rmSync(OUT, { recursive: true, force: true });
+const { metafile } = await build({
+  entryPoints: ['support.js', ...suites].map((file) => `tests/browser/${file}`),
+  outdir: OUT,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  metafile: true,
+  logLevel: 'error',
+  plugins: [
+    {
+      name: 'docs',
+      setup: (plugin) => plugin.onLoad({ filter: /\.md$/ }, ({ path }) => ({ contents: moduleOf(path) })),
+    },
+  ],
+});
+writeFileSync(`${OUT}/index.html`, '<!doctype html><link rel="icon" href="data:,">');
+cpSync('tests/browser/media', OUT, { recursive: true });
+for (const file of readdirSync('node_modules/onnxruntime-web/dist').filter((name) => name.includes('.asyncify.'))) {
+  copyFileSync(`node_modules/onnxruntime-web/dist/${file}`, `${OUT}/${file}`);
+}
+
+test('every page with code is run', () => {
+  const pages = ['README.md', ...readdirSync('docs').map((file) => `docs/${file}`)].filter((path) =>
+    path.endsWith('.md'),
+  );
+  assert.deepEqual(
+    pages.filter((path) => blocksOf(path).length && !metafile.inputs[path]),
+    [],
+  );
+});
+
+async function runInPage(suite, name) {
+  const { open } = await import('./support.js');
+  const run = (await import(`./${suite}`))[name];
+  const gpu = run.length ? await open() : undefined;
+  try {
+    await run(gpu);
+  } finally {
+    gpu?.device.destroy();
+  }
+}
+
+describe('in a browser', { concurrency: true }, () => {
+  for (const browserName of ['chromium', 'firefox']) {
+    describe(browserName, { concurrency: false }, () => {
+      let server, browser, page;
+      before(async () => {
+        [server, browser] = [await serve(OUT), await launch(browserName)];
+        page = await browser.newPage();
+      });
+      after(() => (server.close(), browser.close()));
+      for (const suite of suites) {
+        describe(suite, () => {
+          before(() => page.goto(server.url));
+          for (const name of metafile.outputs[`${OUT}/${suite}`].exports)
+            test(name, { timeout: 90_000 }, () => page.evaluate(runInPage, suite, name));
+        });
+      }
+    });
+  }
+});
