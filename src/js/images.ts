@@ -46,6 +46,8 @@ export interface ImageMapping {
 /** `COPY_DST` and `RENDER_ATTACHMENT`. */
 const CANVAS_USAGE = 0x12;
 
+const HAVE_CURRENT_DATA = 2;
+
 /** The names of each kind of image's height and width. */
 const SIDES: Record<string, [string, string] | undefined> = {
   HTMLImageElement: ['naturalHeight', 'naturalWidth'],
@@ -77,8 +79,8 @@ function upload({ queue }: GPUDevice, image: ImageSource, texture: GPUTexture): 
   try {
     queue.copyExternalImageToTexture({ source: image }, { texture }, size);
   } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    // Firefox does not copy from a video or a frame, but draws them.
+    if (!['TypeError', 'OperationError'].includes((error as Error).name)) throw error;
+    // Firefox copies from no video or frame, and Chromium from no video that it has yet to show. Both draw them.
     const source = new OffscreenCanvas(texture.width, texture.height);
     source.getContext('2d')?.drawImage(image as CanvasImageSource, 0, 0);
     queue.copyExternalImageToTexture({ source }, { texture }, size);
@@ -125,7 +127,8 @@ export function fromImage<T extends DType>(
   const sides =
     SIDES[classOf(image)] ?? refuse('image', image, 'an image, a bitmap, ImageData, a canvas, a video or a VideoFrame');
   const [imageHeight = 0, imageWidth = 0] = sides.map((side) => (image as unknown as Record<string, number>)[side]);
-  if (!imageHeight || !imageWidth) refuse('image', image, 'loaded, open and not empty');
+  const hasNoFrame = (image as HTMLVideoElement).readyState < HAVE_CURRENT_DATA;
+  if (!imageHeight || !imageWidth || hasNoFrame) refuse('image', image, 'loaded, open and not empty');
   const target = given.out === undefined ? undefined : admit(session, given.out, 'out');
   const out = given.out as Tensor | undefined;
   const [outHeight = imageHeight, outWidth = imageWidth] = out?.shape.slice(layout === 'nchw' ? -2 : -3) ?? [];

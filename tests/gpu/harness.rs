@@ -3,20 +3,35 @@
 use fastrand::Rng;
 use restride::reference::{self, Array};
 use restride::{Code, DType, Gpu, Limits, Options, Result, Source, Strided, Tensor, wgpu};
+use std::cell::RefCell;
 
 /// Every kernel family is in play, however small the tensor.
 pub const TUNED: Limits = Limits { small_bytes: 0, ..Limits::DEFAULT };
 /// Small tensors already need splitting.
 pub const TINY: Limits = Limits { binding_bytes: 2048, storage_buffers: 4, workgroups_per_axis: 3, ..TUNED };
 
-/// A context on a device with WebGPU's default limits. Without an adapter the test fails.
-pub async fn gpu_with(limits: Limits) -> Gpu {
+thread_local! {
+    /// In a browser all tests share one device, and so the kernels that it has compiled.
+    static DEVICE: RefCell<Option<(wgpu::Device, wgpu::Queue)>> = const { RefCell::new(None) };
+}
+
+/// WebGPU's default limits. Without an adapter the test fails.
+async fn default_device() -> (wgpu::Device, wgpu::Queue) {
+    if let Some(shared) = DEVICE.with_borrow(Clone::clone) {
+        return shared;
+    }
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         flags: wgpu::InstanceFlags::empty(),
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     });
     let adapter = instance.request_adapter(&Default::default()).await.expect("a GPU adapter");
-    let (device, queue) = adapter.request_device(&Default::default()).await.expect("a device");
+    let made = adapter.request_device(&Default::default()).await.expect("a device");
+    DEVICE.set(cfg!(target_arch = "wasm32").then(|| made.clone()));
+    made
+}
+
+pub async fn gpu_with(limits: Limits) -> Gpu {
+    let (device, queue) = default_device().await;
     Gpu::from_device(
         &device,
         &queue,

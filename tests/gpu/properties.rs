@@ -12,14 +12,39 @@ fn rounds(usual: u64) -> u64 {
     usual * option_env!("RESTRIDE_ROUNDS").map_or(1, |times| times.parse().unwrap())
 }
 
-/// Tries chains of views until there were `least` of them, and every family in `wanted` has run.
-async fn check_views(limits: Limits, dtype: DType, most_bytes: usize, least: u64, wanted: &[&str]) {
+/// A browser's software adapter takes up to seconds to compile each new kernel.
+fn seeds(native: u64) -> u64 {
+    rounds(if cfg!(target_arch = "wasm32") { native / 3 } else { native })
+}
+
+/// Random extents and a permutation, of each kind that leads to a kernel family of its own.
+fn typical(rng: &mut Rng, kind: u64) -> (Vec<usize>, Vec<usize>) {
+    let (round, odd, short) = (16 * rng.usize(1..5), 2 * rng.usize(50..70) + 1, [3, 5, 6, 7][rng.usize(..4)]);
+    match kind {
+        0 => (vec![short, odd, 2 * round], vec![1, 0, 2]),
+        1 => (vec![2 * round, short, 32], vec![2, 1, 0]),
+        2 => (vec![2 * round, short], vec![1, 0]),
+        3 => (vec![short, 2 * round], vec![1, 0]),
+        4 => (vec![odd, 2, odd - 4], vec![2, 1, 0]),
+        5 => (vec![short, 5, odd], vec![1, 0, 2]),
+        _ => (vec![short, odd, 3, 3], vec![3, 1, 0, 2]),
+    }
+}
+
+/// Checks `count` chains of views, after a typical case for each of the families in `wanted`.
+async fn check_views(limits: Limits, dtype: DType, most_bytes: usize, count: u64, wanted: &[&str]) {
     let gpu = gpu_with(limits).await;
     let mut seen = BTreeSet::new();
-    for seed in 0..least + 400 {
-        if seed >= least && wanted.iter().all(|family| seen.contains(family)) {
-            return;
-        }
+    for seed in (0..rounds(7)).filter(|_| !wanted.is_empty()) {
+        let rng = &mut Rng::with_seed(seed);
+        let (shape, axes) = typical(rng, seed % 7);
+        let array = random_array(rng, &shape, dtype);
+        let turned = Mirrored { source: upload(&gpu, &array, dtype), array }.permute(&axes);
+        let copy = turned.source.copy().unwrap();
+        seen.insert(gpu.explain(&copy, &turned.source).unwrap()[0].kernel);
+        assert_reads(&copy, &turned.array, &format!("{shape:?} by {axes:?}")).await;
+    }
+    for seed in 0..count {
         let rng = &mut Rng::with_seed(seed * 16 + dtype as u64);
         let shape = shape(rng, most_bytes / width(dtype).min(4));
         let mut placed = place(&gpu, rng, &shape, dtype);
@@ -31,7 +56,7 @@ async fn check_views(limits: Limits, dtype: DType, most_bytes: usize, least: u64
             check_set(&gpu, rng, &Mirrored { array: placed.values(), source: placed.view.source }, &what).await,
         );
     }
-    panic!("{dtype} reached only {seen:?}");
+    assert!(wanted.iter().all(|family| seen.contains(family)), "{dtype} reached only {seen:?}");
 }
 
 const INTEGERS: [DType; 8] =
@@ -105,43 +130,43 @@ const WIDE: [&str; 7] = ["runs", "blocks", "tiles", "gather-runs", "elements", "
 
 gpu_tests! {
     async fn views_of_one_byte() {
-        check_views(TUNED, DType::Int8, 40_000, rounds(60), &NARROW).await;
+        check_views(TUNED, DType::Int8, 40_000, seeds(60), &NARROW).await;
     }
 
     async fn views_of_two_bytes() {
-        check_views(TUNED, DType::Float16, 80_000, rounds(60), &NARROW).await;
+        check_views(TUNED, DType::Float16, 80_000, seeds(60), &NARROW).await;
     }
 
     async fn views_of_four_bytes() {
-        check_views(TUNED, DType::Float32, 160_000, rounds(60), &WIDE).await;
+        check_views(TUNED, DType::Float32, 160_000, seeds(60), &WIDE).await;
     }
 
     async fn views_of_eight_bytes() {
-        check_views(TUNED, DType::Int64, 160_000, rounds(40), &WIDE[..5]).await;
+        check_views(TUNED, DType::Int64, 160_000, seeds(40), &WIDE[..5]).await;
     }
 
     async fn views_of_sixteen_bytes() {
-        check_views(TUNED, DType::Complex128, 80_000, rounds(30), &["runs", "elements"]).await;
+        check_views(TUNED, DType::Complex128, 80_000, seeds(30), &["runs", "elements"]).await;
     }
 
     async fn small_views_use_the_general_kernels() {
         for dtype in ONE_OF_EACH_WIDTH {
-            check_views(Limits::DEFAULT, dtype, 8000, rounds(40), &[]).await;
+            check_views(Limits::DEFAULT, dtype, 8000, seeds(40), &[]).await;
         }
     }
 
     async fn views_split_to_fit_tiny_limits() {
         for dtype in ONE_OF_EACH_WIDTH {
-            check_views(TINY, dtype, 8000, rounds(10), &[]).await;
+            check_views(TINY, dtype, 8000, seeds(10), &[]).await;
         }
     }
 
     async fn source_trees() {
-        check_trees(TUNED, 10_000, rounds(60)).await;
+        check_trees(TUNED, 10_000, seeds(60)).await;
     }
 
     async fn source_trees_split_to_fit_tiny_limits() {
-        check_trees(Limits { small_bytes: 1 << 20, ..TINY }, 1500, rounds(25)).await;
+        check_trees(Limits { small_bytes: 1 << 20, ..TINY }, 1500, seeds(25)).await;
     }
 
     async fn any_strides_are_written_exactly_or_refused_as_overlapping() {
