@@ -29,7 +29,8 @@ function cast(from, dtype, transposed) {
     shape,
     expected: (i, at) => at(transposed ? (i % SIDE) * SIDE + Math.floor(i / SIDE) : i),
     restride: (_, x, out) => out.set(x.permute(order).cast(dtype)),
-    tfjs: (tf, x) => tf.cast(transposed ? tf.transpose(x) : x, 'float32'),
+    // Its cast only relabels a tensor, and the next kernel converts.
+    tfjs: (tf, x) => tf.add(tf.cast(transposed ? tf.transpose(x) : x, 'float32'), 0),
     jax: (np, x) => np.transpose(x, order).astype(/** @type {import('@jax-js/jax').DType} */ (dtype)),
     onnx: {
       nodes: transposed
@@ -49,8 +50,8 @@ function normalize() {
   let statistics;
   return counted({
     name: 'RGBA to normalised planes',
-    // No peer has bytes on the GPU, so they start from int32.
-    input: { dtype: 'uint8', peerDType: 'int32', shape: [batch, height, width, 4] },
+    // No peer has bytes on the GPU, so they start from float32.
+    input: { dtype: 'uint8', peerDType: 'float32', shape: [batch, height, width, 4] },
     dtype: 'float32',
     shape: [batch, 3, height, width],
     expected: (i, at) => {

@@ -23,7 +23,7 @@ async function race(name, repeats, contestants, verify) {
     walls: /** @type {number[]} */ ([]),
   }));
   for (let round = -2; round < repeats; round++) {
-    for (const { contestant, once, walls } of entries) {
+    for (const { contestant, once, walls } of round % 2 ? entries : entries.toReversed()) {
       const start = performance.now();
       const result = await once();
       if (round >= 0) walls.push(1000 * (performance.now() - start));

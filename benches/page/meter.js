@@ -18,7 +18,9 @@ GPUAdapter.prototype.requestDevice = function (/** @type {GPUDeviceDescriptor} *
 };
 
 const { createCommandEncoder } = GPUDevice.prototype;
-GPUDevice.prototype.createCommandEncoder = function (/** @type {GPUCommandEncoderDescriptor | undefined} */ descriptor) {
+GPUDevice.prototype.createCommandEncoder = function (
+  /** @type {GPUCommandEncoderDescriptor | undefined} */ descriptor,
+) {
   const encoder = createCommandEncoder.call(this, descriptor);
   const meter = metering;
   if (meter?.device !== this) return encoder;

@@ -30,6 +30,11 @@ impl Health {
         matches!(*self.0.borrow(), Some(Ok(())))
     }
 
+    /// The log has nothing more to say of it, and has said nothing bad.
+    pub fn is_settled_well(&self) -> bool {
+        Rc::strong_count(&self.0) == 1 && self.failure().is_none()
+    }
+
     fn set(&self, failure: Option<Error>) {
         *self.0.borrow_mut() = Some(failure.map_or(Ok(()), Err));
     }
@@ -42,8 +47,6 @@ pub(super) struct Flow {
     pub causes: Vec<Health>,
     pub inputs: Vec<Health>,
     pub outputs: Vec<Health>,
-    /// A read's result. Reading a failed tensor is no new failure.
-    pub observer: Option<Health>,
     /// It writes every byte of its outputs, which cures them.
     pub replaces: bool,
 }
@@ -120,11 +123,9 @@ impl Audit {
         let cause = flow.causes.iter().find_map(Health::failure);
         let failure = flow.inputs.iter().find_map(Health::failure).or(cause.clone());
         if failure.is_some() || flow.replaces {
-            flow.outputs.iter().chain(&flow.observer).for_each(|output| output.set(failure.clone()));
+            flow.outputs.iter().for_each(|output| output.set(failure.clone()));
         }
-        if flow.observer.is_none() || cause.is_some() {
-            self.since_synchronize.set(self.since_synchronize.take().or(failure));
-        }
+        self.since_synchronize.set(self.since_synchronize.take().or(cause.clone()));
         // One failed submission is the cause of many flows in a row.
         if let Some(cause) = cause
             && self.last_reported.replace(Some(cause.clone())).is_none_or(|last| !last.is(&cause))

@@ -129,7 +129,10 @@ impl Context {
     pub fn release(&self, id: i64, disposing: bool) {
         let evicted = self.tenants.borrow_mut().evict(id, disposing);
         if let Some(tenant) = evicted {
-            self.pool.borrow_mut().give_back(tenant.allocation);
+            let Tenant { allocation, data, .. } = tenant;
+            drop(data);
+            self.forget_sound_textures();
+            self.pool.borrow_mut().give_back(allocation);
         }
     }
 

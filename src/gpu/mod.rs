@@ -17,6 +17,7 @@ mod transfer;
 mod work;
 
 pub use memory::MemoryUse;
+pub(crate) use platform::same_texture;
 pub(crate) use texture::Texel;
 pub(crate) use transfer::{HostBytes, Mapped};
 
@@ -59,6 +60,7 @@ pub(crate) struct Context {
     #[cfg(target_arch = "wasm32")]
     nudger: firefox::Nudger,
     tenants: RefCell<memory::Tenants>,
+    seen_textures: RefCell<Vec<(wgpu::Texture, audit::Health)>>,
     pool: RefCell<pool::Pool>,
     pipelines: RefCell<pipelines::Pipelines>,
     queued: RefCell<submit::Queued>,
@@ -143,6 +145,7 @@ impl Context {
             #[cfg(target_arch = "wasm32")]
             nudger: Default::default(),
             tenants: RefCell::default(),
+            seen_textures: RefCell::default(),
             pool: RefCell::new(pool::Pool::new(options.cache_bytes)),
             pipelines: RefCell::default(),
             queued: RefCell::default(),
@@ -167,6 +170,7 @@ impl Context {
         *self.pool.borrow_mut() = pool::Pool::new(0);
         self.pipelines.take();
         self.plans.take();
+        self.seen_textures.take();
         self.encoder.borrow().uniform_buffer.destroy();
         if self.owns_device {
             self.device.destroy();

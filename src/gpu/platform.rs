@@ -1,9 +1,9 @@
 //! What differs between a browser and a native program.
 
 #[cfg(target_arch = "wasm32")]
-pub(super) use browser::*;
+pub(crate) use browser::*;
 #[cfg(not(target_arch = "wasm32"))]
-pub(super) use native::*;
+pub(crate) use native::*;
 
 #[cfg(target_arch = "wasm32")]
 mod browser {
@@ -24,6 +24,10 @@ mod browser {
     pub fn same_buffer(a: &wgpu::Buffer, b: &wgpu::Buffer) -> bool {
         a.as_webgpu() == b.as_webgpu()
     }
+
+    pub fn same_texture(a: &wgpu::Texture, b: &wgpu::Texture) -> bool {
+        a.as_webgpu() == b.as_webgpu()
+    }
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -41,6 +45,10 @@ mod native {
     }
 
     pub fn same_buffer(a: &wgpu::Buffer, b: &wgpu::Buffer) -> bool {
+        a == b
+    }
+
+    pub fn same_texture(a: &wgpu::Texture, b: &wgpu::Texture) -> bool {
         a == b
     }
 }

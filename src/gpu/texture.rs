@@ -1,15 +1,17 @@
 //! Textures as memory, and copies between them and buffers.
 
-use super::Context;
 use super::audit::{Health, watch};
 use super::memory::Tenant;
 use super::pool::Resource;
 use super::work::Work;
+use super::{Context, platform};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::source::Memory;
 use alloc::rc::Rc;
 use wgpu::{ErrorFilter, TextureDimension, TextureFormat, TextureUsages};
+
+const MOST_SEEN_TEXTURES: usize = 256;
 
 /// The formats whose texels are plain channels: WebGPU's name, and a channel's dtype.
 #[rustfmt::skip]
@@ -133,12 +135,29 @@ impl Context {
         // Whatever is wrong with the view is wrong with the work that uses it, and shows there.
         drop(watch(&self.device, &[ErrorFilter::Validation], &mut || made = Some(with_view(texture.clone()))));
         let Some(resource) = made else { unreachable!() };
-        Ok(self.admit(self.foreign(resource, 16), 16))
+        Ok(self.admit(Tenant { data: self.health_of(texture, Health::default()), ..self.foreign(resource, 16) }, 16))
+    }
+
+    /// Other code's textures have no tensor to carry a failure from one call to the next, so this does.
+    fn health_of(&self, texture: &wgpu::Texture, if_unknown: Health) -> Health {
+        let seen = &mut *self.seen_textures.borrow_mut();
+        if let Some((_, health)) = seen.iter().find(|(known, _)| platform::same_texture(known, texture)) {
+            return health.clone();
+        }
+        seen.truncate(MOST_SEEN_TEXTURES);
+        seen.insert(0, (texture.clone(), if_unknown.clone()));
+        if_unknown
+    }
+
+    /// Lets go of the textures whose work went well.
+    pub(super) fn forget_sound_textures(&self) {
+        self.seen_textures.borrow_mut().retain(|(_, health)| !health.is_settled_well());
     }
 
     /// Hands a texture of our own to other code, which destroys it when it is done.
     pub fn give_away_texture(&self, memory: &Memory) -> Result<wgpu::Texture> {
-        let allocation = self.tenant(memory)?.allocation;
+        let Tenant { allocation, data, .. } = self.tenant(memory)?;
+        self.health_of(allocation.texture(), data);
         self.flush();
         allocation.shared.set(true);
         self.release(memory.id, false);
@@ -160,6 +179,7 @@ impl Context {
         } else {
             (work.read(texture), work.write(buffer))
         };
+        work.flow.replaces = into_texture;
         work.encode(move |encoder| {
             let (image, size) = (texture.texture().as_image_copy(), texture.texture().size());
             let layout = wgpu::TexelCopyBufferLayout {

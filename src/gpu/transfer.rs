@@ -128,7 +128,7 @@ impl Context {
             // Any command makes the mapping wait for the work before it.
             None => work.encode(move |encoder| encoder.clear_buffer(target.buffer(), 0, Some(4))),
         }
-        work.flow.observer = Some(outcome.clone());
+        work.flow.outputs.push(outcome.clone());
         self.enqueue(work);
         self.flush();
 

@@ -3,7 +3,7 @@
 use super::Context;
 use super::audit::{Flow, Health};
 use super::memory::Tenant;
-use super::pool::{Allocation, TENSOR_USAGES};
+use super::pool::{Allocation, Resource, TENSOR_USAGES};
 use super::prepared::Prepared;
 use crate::error::Result;
 use crate::plan::{Plan, Shader};
@@ -51,7 +51,9 @@ impl Work {
             // Other code can map or destroy it at any time.
             self.depend_on(allocation.serial, &Health::default(), true);
         }
-        self.depend_on(allocation.serial, &allocation.health, allocation.bytes >= RISKY_BYTES);
+        // Only the device knows which usages go with a texture's format.
+        let risky = allocation.bytes >= RISKY_BYTES || matches!(allocation.resource, Resource::Texture(..));
+        self.depend_on(allocation.serial, &allocation.health, risky);
         self.allocations.push(allocation.clone());
         allocation
     }

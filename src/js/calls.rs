@@ -154,8 +154,16 @@ impl Engine {
                     [PadMode::Constant(input.scalar()), PadMode::Edge, PadMode::Reflect, PadMode::Wrap][input.index()];
                 context.pad(&source, widths.as_chunks().0, mode, out)
             }
-            Make::Take => context.take(&input.source()?, &input.source()?, input.int(), out),
-            Make::TakeListed => context.take_listed(&input.source()?, &input.ints(), &input.ints(), input.int(), out),
+            Make::Take => {
+                let (source, indices) = (input.source()?, input.source()?);
+                context.along(&source, input.optional_int(), &|source, axis| context.take(source, &indices, axis, out))
+            }
+            Make::TakeListed => {
+                let (source, indices, shape) = (input.source()?, input.ints(), input.ints());
+                context.along(&source, input.optional_int(), &|source, axis| {
+                    context.take_listed(source, &indices, &shape, axis, out)
+                })
+            }
             Make::Argmax => context.arg_extremum(&input.source()?, Extremum::Max, input.optional_int(), out),
             Make::Argmin => context.arg_extremum(&input.source()?, Extremum::Min, input.optional_int(), out),
             Make::NchwToCnhw => context.nchw_to_cnhw(&input.source()?, input.array(), out),

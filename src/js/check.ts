@@ -67,7 +67,7 @@ export function options<Key extends string>(
   if (value === undefined) return {};
   const isPlain =
     classOf(value) === 'Object' &&
-    [null, 'Object'].includes((Object.getPrototypeOf(value) as object | null)?.constructor.name ?? null);
+    [null, 'Object'].includes((Object.getPrototypeOf(value) as object | null)?.constructor?.name ?? null);
   if (!isPlain) refuse(name, value, 'an object of options');
   for (const key in value as object) choice(key, `an option of ${name}`, keys);
   return value as object;

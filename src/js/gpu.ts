@@ -146,7 +146,7 @@ export class Gpu {
       [code, integers(shape, 'shape'), stridesPart(strides), integer(offset, 'offset')],
       buffer,
     );
-    return new Tensor(session.own(words as Words, false));
+    return new Tensor(session.own(words as Words, buffer));
   }
 
   /** One value at every index. */

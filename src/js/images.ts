@@ -73,14 +73,15 @@ const reporting =
 function upload({ queue }: GPUDevice, image: ImageSource, texture: GPUTexture): void {
   const size = [texture.width, texture.height];
   const pixels = (image as ImageData).data;
+  if (pixels?.length === 0) throw new TypeError('its data is detached');
   if (classOf(pixels) === 'Uint8ClampedArray' && (image as ImageData).colorSpace !== 'display-p3') {
     return queue.writeTexture({ texture }, pixels, { bytesPerRow: 4 * texture.width }, size);
   }
   try {
     queue.copyExternalImageToTexture({ source: image }, { texture }, size);
   } catch (error) {
-    if (!['TypeError', 'OperationError'].includes((error as Error).name)) throw error;
-    // Firefox copies from no video or frame, and Chromium from no video that it has yet to show. Both draw them.
+    if (!(error instanceof TypeError)) throw error;
+    // Firefox does not copy from a video or a frame, but draws them.
     const source = new OffscreenCanvas(texture.width, texture.height);
     source.getContext('2d')?.drawImage(image as CanvasImageSource, 0, 0);
     queue.copyExternalImageToTexture({ source }, { texture }, size);
@@ -90,7 +91,11 @@ function upload({ queue }: GPUDevice, image: ImageSource, texture: GPUTexture): 
 function perChannel(value: unknown, name: string, channels: number, neutral: number): Part {
   const values = isList(value) ? list(value, name) : Array<unknown>(channels).fill(value);
   const isValid =
-    values.length === channels && values.every((item) => Number.isFinite(item) && (item !== 0 || neutral === 0));
+    values.length === channels &&
+    values.every(
+      (item) =>
+        typeof item === 'number' && Number.isFinite(Math.fround(item)) && (Math.fround(item) !== 0 || neutral === 0),
+    );
   return isValid
     ? spread(...([...values, neutral].slice(0, 4) as number[]))
     : refuse(name, value, `a usable number, or ${channels} of them`);

@@ -35,7 +35,9 @@ async function run<Data extends ArrayBufferView>(
   const named = DTYPES[dtypeCode(dtype === undefined ? ownDType(like) : dtype)] as DType;
   await load();
   const { buffer } = call((data) => viewBytes(data, named, 'data'), FACTS[named][0]);
-  return (ArrayBuffer.isView(like) ? new (like.constructor as new (buffer: ArrayBufferLike) => Data)(buffer) : buffer) as Data;
+  return (
+    ArrayBuffer.isView(like) ? new (like.constructor as new (buffer: ArrayBufferLike) => Data)(buffer) : buffer
+  ) as Data;
 }
 
 /** Row-major `data` of `shape`, with axis `axes[k]` as axis `k`. */

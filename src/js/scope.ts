@@ -9,11 +9,9 @@ function reachable(result: unknown): Set<unknown> {
   const found = new Set([result]);
   for (const value of found) {
     if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) continue;
-    const state = stateOf(value);
-    if (state) state.owners.forEach((owner) => found.add(owner));
-    else
-      for (const member of value instanceof Map || value instanceof Set ? value.values() : Object.values(value))
-        found.add(member);
+    const members = value instanceof Map || value instanceof Set ? [...value] : [];
+    // An owner's members are its handle and its buffer, and so a wrap keeps the tensor that it wraps.
+    for (const member of [...members, ...Object.values(value), ...(stateOf(value)?.owners ?? [])]) found.add(member);
   }
   return found;
 }

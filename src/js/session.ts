@@ -59,13 +59,13 @@ export class Session {
   }
 
   /** The state of a source whose memory is new. */
-  own(words: Words, isAllocated = true): State {
-    const owner = { id: words.numbers[MEMORY] as number };
+  own(words: Words, wrapped?: GPUBuffer): State {
+    const owner = { id: words.numbers[MEMORY] as number, buffer: wrapped };
     // Watching costs more than a small operation, and most tensors are freed before the collector could act.
     if (!this.#willWatch) queueMicrotask(this.#watch);
     this.#willWatch = true;
     this.#unwatched.add(owner);
-    if (isAllocated) this.scopes.at(-1)?.push(owner);
+    if (!wrapped) this.scopes.at(-1)?.push(owner);
     return { session: this, words, owners: [owner] };
   }
 

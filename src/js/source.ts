@@ -253,11 +253,10 @@ export class Source<T extends DType = DType> {
   /** The elements at `indices` along an axis; negative ones count from the end. An index out of range is an error. */
   take(indices: Source | Nested | Integers, axis?: Integer, settings?: OutOption<T>): Tensor<T> {
     const { out } = options(settings, 'take', ['out']);
-    if (axis === undefined) return this.reshape(-1).take(indices, 0, settings);
     if (stateOf(indices))
-      return this.#produce(Make.Take, out, admit(this.#state.session, indices, 'indices').words, integer(axis, 'axis'));
+      return this.#produce(Make.Take, out, admit(this.#state.session, indices, 'indices').words, axisPart(axis));
     const { items, shape } = flatten(indices, 'indices');
-    return this.#produce(Make.TakeListed, out, integers(items, 'indices'), shape, integer(axis, 'axis'));
+    return this.#produce(Make.TakeListed, out, integers(items, 'indices'), shape, axisPart(axis));
   }
 
   /** The index of the first greatest element along an axis, or in all. NaN beats any number. */

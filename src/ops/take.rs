@@ -28,6 +28,23 @@ fn resolve(indices: &Expr, extent: i64) -> Result<Expr> {
 }
 
 impl Context {
+    /// Runs `take` along the axis, or without one along the flattened source.
+    pub fn along(
+        self: &Rc<Self>,
+        source: &Expr,
+        axis: Option<i64>,
+        take: &dyn Fn(&Expr, i64) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let flat = |source: &Expr| source.rearrange(&|layout| layout.reshape(&[source.size()]));
+        match (axis, flat(source)) {
+            (Some(axis), _) => take(source, axis),
+            (None, Ok(flat)) => take(&flat, 0),
+            (None, Err(_)) => {
+                self.with_scratch(self.copy(source, BufferUsages::empty())?, |dense| take(&flat(dense)?, 0))
+            }
+        }
+    }
+
     /// Indices that the host can see are checked at the call.
     pub fn take_listed(
         self: &Rc<Self>,

@@ -53,6 +53,7 @@ pub(super) fn as_volume(source: &Expr, volume: bool) -> Result<Expr> {
 /// Refuses a source that a format cannot hold. Three channels go into four, with an opaque alpha.
 fn check_fits(texels: &Expr, texel: Texel) -> Result<()> {
     let (name, channels) = (texel.name, texels.shape[3]);
+    ensure!(!name.starts_with("depth32"), Unsupported, "WebGPU cannot copy into {name}");
     ensure!(texel.dtype == texels.dtype(), DtypeMismatch, "{name} holds {}, not {}", texel.dtype, texels.dtype());
     ensure!(
         texel.channels == channels + i64::from(channels == 3),

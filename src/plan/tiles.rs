@@ -58,6 +58,7 @@ pub(super) fn launch(piece: &Piece) -> Option<Launch> {
     // A later shape must waste a tenth less than an earlier one.
     let shapes: &[(i64, i64)] = match width {
         ..4 => &[(64, 32), (32, 32), (64, 16), (32, 16)],
+        4 if count(&a).min(count(&b)) >= 4 * LONG_SIDE => &[(32, 32)],
         4 => &[(16, 64), (32, 32), (64, 16)],
         _ => &[(32, 32), (32, 16), (16, 32)],
     };

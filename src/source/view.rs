@@ -42,7 +42,8 @@ impl View {
 
     /// Whether writing it replaces every byte of the buffer.
     pub fn fills_memory(&self) -> bool {
-        self.layout.size() * self.dtype.width() == self.memory.bytes
+        let width = self.dtype.width();
+        self.layout.size() * width == self.memory.bytes && self.layout.offset * width < self.memory.bytes
     }
 
     pub fn expr(&self) -> Expr {

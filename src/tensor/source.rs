@@ -173,15 +173,20 @@ impl<Kind> Source<Kind> {
         self.gpu.produce(out, |context, out| context.pad(self.live()?, widths, mode, out))
     }
 
-    /// The elements at integer `indices` along an axis. An index out of range fails the result's read.
-    pub fn take<Other>(&self, indices: &Source<Other>, axis: i64, out: Option<&Tensor>) -> Result<Tensor> {
-        self.gpu.produce(out, |context, out| context.take(self.live()?, self.gpu.admit(indices)?, axis, out))
+    /// The elements at integer `indices` along an axis, or in all. An index out of range fails the result's read.
+    pub fn take<Other>(&self, indices: &Source<Other>, axis: Option<i64>, out: Option<&Tensor>) -> Result<Tensor> {
+        self.gpu.produce(out, |context, out| {
+            context.along(self.live()?, axis, &|source, axis| context.take(source, self.gpu.admit(indices)?, axis, out))
+        })
     }
 
     /// As [`take`](Source::take), with indices on the host, which are checked at once.
-    pub fn take_listed(&self, indices: &[i64], axis: i64, out: Option<&Tensor>) -> Result<Tensor> {
-        self.gpu
-            .produce(out, |context, out| context.take_listed(self.live()?, indices, &[indices.len() as i64], axis, out))
+    pub fn take_listed(&self, indices: &[i64], axis: Option<i64>, out: Option<&Tensor>) -> Result<Tensor> {
+        self.gpu.produce(out, |context, out| {
+            context.along(self.live()?, axis, &|source, axis| {
+                context.take_listed(source, indices, &[indices.len() as i64], axis, out)
+            })
+        })
     }
 
     /// The int32 index of the first greatest element along an axis, or in all. NaN beats any number.

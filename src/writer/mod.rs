@@ -44,6 +44,9 @@ macro_rules! shader {
 }
 pub(crate) use shader;
 
+/// Keeps the name of a user's parameter apart from every other.
+const PARAM_PREFIX: &str = "kernel_param_";
+
 /// Where one word of the uniform buffer comes from.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Uniform {
@@ -75,16 +78,23 @@ pub(crate) struct Writer {
 pub(crate) type Program = Writer;
 
 impl Writer {
-    /// Appends text, recording the pieces that it names. Returns its anchors.
-    pub fn push(&mut self, text: &str) -> Vec<(usize, usize)> {
+    /// Appends generated text, recording the pieces that it names.
+    pub fn push(&mut self, text: &str) {
+        self.scan(text, false);
+    }
+
+    /// Only the user's text can name the user's parameters. Returns its anchors.
+    fn scan(&mut self, text: &str, is_users: bool) -> Vec<(usize, usize)> {
         let mut anchors = vec![(self.wgsl.len(), 0)];
         let (mut copied, mut previous) = (0, "");
         for (at, token) in Tokens::new(text) {
             // A member may share a name with a piece. Reading the uniform in place, not through a
             // private variable, keeps a barrier legal in a loop that a dimension bounds.
             let declares = text[at + token.len()..].trim_ascii_start().starts_with(':');
-            if previous != "." && !declares && self.ask(token) {
-                emit!(self.wgsl, "{}uniforms.", &text[copied..at]);
+            let is_free = previous != "." && !declares;
+            let is_param = is_free && is_users && self.ask(&format!("{PARAM_PREFIX}{token}"));
+            if is_param || is_free && self.ask(token) {
+                emit!(self.wgsl, "{}uniforms.{}", &text[copied..at], if is_param { PARAM_PREFIX } else { "" });
                 anchors.push((self.wgsl.len(), at));
                 copied = at;
             }
@@ -98,7 +108,7 @@ impl Writer {
     pub fn quote(&mut self, text: &str, may_name_pieces: bool) {
         let mut anchors = vec![(self.wgsl.len(), 0)];
         if may_name_pieces {
-            anchors = self.push(text);
+            anchors = self.scan(text, true);
         } else {
             self.wgsl += text;
         }

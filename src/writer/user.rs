@@ -3,7 +3,7 @@
 use super::block::{Operand, bits_type, list};
 use super::formula::{from_user, to_user, user_type, write_fetch};
 use super::spec::{KernelSpec, Role};
-use super::{Access, Program, TensorArgument, Word, Writer, emit, shader};
+use super::{Access, PARAM_PREFIX, Program, TensorArgument, Word, Writer, emit, shader};
 use crate::dtype::DType;
 use crate::prelude::*;
 use crate::source::{Op, Term};
@@ -40,7 +40,9 @@ impl KernelSpec {
 
     /// Whether the elementwise form loads or stores an argument for the body, which asks by naming it.
     pub(crate) fn walks(&self, name: &str) -> bool {
-        self.workgroup_size.is_none() && Tokens::new(&self.body).any(|(_, token)| token == name)
+        let mut previous = "";
+        let is_variable = |(_, token)| core::mem::replace(&mut previous, token) != "." && token == name;
+        self.workgroup_size.is_none() && Tokens::new(&self.body).any(is_variable)
     }
 
     /// The elements in one run of the elementwise form: a word of the narrowest output.
@@ -54,7 +56,7 @@ impl KernelSpec {
 
     pub(crate) fn write(&self, forms: &[Form], mut writer: Writer) -> Program {
         for (name, dtype) in &self.params {
-            writer.scalars.push((name.clone(), user_type(*dtype)));
+            writer.scalars.push((format!("{PARAM_PREFIX}{name}"), user_type(*dtype)));
         }
         let mut accessors = String::new();
         let mut formulas = Writer::default();

@@ -255,3 +255,20 @@ export async function growingLengthsCompileFewPipelines() {
     ok(shaders.size <= 8, `at most 8 pipelines for ${dtype}, where there are ${shaders.size},`);
   }
 }
+
+export async function aScopeKeepsKeysMembersOfSourcesAndWhatIsWrapped(gpu) {
+  const one = () => gpu.from([1]);
+  const [keys, { mask }, wrapped] = gpu.scope(() => [
+    new Map([[one(), 0]]),
+    Object.assign(one(), { mask: one() }),
+    gpu.wrap(one().buffer, { shape: [1] }),
+  ]);
+  equal(
+    [await [...keys.keys()][0].read(), await mask.read(), await wrapped.read(), gpu.memory().liveBytes],
+    [[1], [1], [1], 64],
+  );
+}
+
+export async function takeWithoutAnAxisCountsInRowMajorOrder(gpu) {
+  equal(await iota(gpu, [2, 3]).permute().take([1, -1]).read(), [3, 5]);
+}

@@ -35,7 +35,7 @@ function oddValues(gpu) {
     '\ud800',
     Symbol('s'),
     {},
-    Object.create(null),
+    Object.create(Object.create(null)),
     { shap: [1] },
     () => 0,
     async () => 0,

@@ -89,3 +89,25 @@ export async function aKernelsMistakeHasItsLineAndColumn(gpu) {
   });
   await rejects(kernel.compile(), 'shader', 'line 2, column 32', 'nope');
 }
+
+const badlyTaken = (gpu, data, dtype) => gpu.from(data, { dtype }).take(gpu.from([7], { dtype: 'int32' }), 0);
+
+export async function aFailureOutlastsLendingAndTexturesAndIsReportedOnce(gpu) {
+  const [half, rows] = [badlyTaken(gpu, [1, 2], 'float16'), badlyTaken(gpu, [[1, 2]])];
+  ok(half.buffer);
+  const texture = gpu.toTexture(rows);
+  await rejects(gpu.synchronize(), 'out-of-bounds');
+  for (const result of [half, rows.flip(1), gpu.fromTexture(texture)]) await rejects(result.read(), 'out-of-bounds');
+  await gpu.synchronize();
+
+  gpu.kernel({ outputs: { o: 'float32' }, body: 'o = 5.0;' }).run({ o: rows });
+  equal(await gpu.fromTexture(gpu.toTexture(rows, { out: texture })).read(), [5, 5]);
+}
+
+export async function aTextureThatTheDeviceRefusesHarmsNothingElse(gpu) {
+  const before = iota(gpu, [2, 2], 'uint8');
+  gpu.toTexture(before, { format: 'r8unorm', usage: GPUTextureUsage.STORAGE_BINDING });
+  equal(await before.read(), [0, 1, 2, 3]);
+  await rejects(gpu.synchronize(), 'gpu');
+  throws(() => gpu.toTexture(gpu.zeros([2, 2]), { format: 'depth32float' }), 'unsupported', 'depth32float');
+}

@@ -38,12 +38,25 @@ export async function everyKindOfImageIsExactWithoutAResize(gpu) {
   each(await planes.read(), 3 * 777, (i) => Math.fround(pixels.data[4 * (i % 777) + 2 - Math.floor(i / 777)] / 255));
   frame.close();
   bitmap.close();
-  for (const closed of [frame, bitmap, new Image()]) throws(() => gpu.fromImage(closed), 'invalid-argument', 'image');
+  throws(() => gpu.fromImage(pixels, { std: 1e-50 }), 'invalid-argument', 'std');
+  pixels.data.buffer.transfer();
+  for (const closed of [frame, bitmap, pixels, new Image()])
+    throws(() => gpu.fromImage(closed), 'invalid-argument', 'image');
 }
 
 export async function aVideoGivesItsCurrentFrame(gpu) {
-  const video = await loaded(document.createElement('video'), { muted: true, src: 'orange.webm' }, 'onloadeddata');
-  each(await gpu.fromImage(video, { layout: 'nhwc', dtype: 'uint8' }).read(), 32 * 16 * 3, (i) => [200, 100, 50][i % 3], 12);
+  const video = await loaded(
+    document.createElement('video'),
+    { muted: true, loop: true, src: 'orange.webm' },
+    'onloadeddata',
+  );
+  await Promise.all([video.play(), new Promise((resolve) => video.requestVideoFrameCallback(resolve))]);
+  each(
+    await gpu.fromImage(video, { layout: 'nhwc', dtype: 'uint8' }).read(),
+    32 * 16 * 3,
+    (i) => [200, 100, 50][i % 3],
+    12,
+  );
 }
 
 export async function aTaintedCanvasIsRefused(gpu) {

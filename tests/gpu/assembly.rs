@@ -81,8 +81,8 @@ gpu_tests! {
                 let indices = upload(&gpu, &line(picks.iter().map(|&pick| bits(pick, index_dtype)).collect()).reshape(&[2, 3]), index_dtype);
                 let expected = placed.values().pick(axis, &picks.iter().map(|pick| pick.rem_euclid(extent) as usize).collect::<Vec<_>>());
                 let (table, what) = (&placed.view.source, format!("{dtype} by {index_dtype} along {axis}"));
-                assert_reads(&table.take_listed(&picks, axis as i64, None).unwrap(), &expected, &what).await;
-                assert_reads(&table.take(&indices, axis as i64, None).unwrap(), &expected.reshape(&[&shape[..axis], &[2, 3], &shape[axis + 1..]].concat()), &what).await;
+                assert_reads(&table.take_listed(&picks, Some(axis as i64), None).unwrap(), &expected, &what).await;
+                assert_reads(&table.take(&indices, Some(axis as i64), None).unwrap(), &expected.reshape(&[&shape[..axis], &[2, 3], &shape[axis + 1..]].concat()), &what).await;
             }
         }
     }
@@ -90,12 +90,12 @@ gpu_tests! {
     async fn an_index_out_of_range_is_an_error() {
         let gpu = gpu().await;
         let table = gpu.counting(0, 1, &[4], DType::Float32).unwrap();
-        assert_refused(table.take_listed(&[0, -5], 0, None), Code::OutOfBounds, "-5");
+        assert_refused(table.take_listed(&[0, -5], Some(0), None), Code::OutOfBounds, "-5");
         for index in [4, -5, 1 << 32, i64::MIN] {
-            let taken = table.take(&gpu.from_slice(&[1, index, 2], &[3]).unwrap(), 0, None).unwrap();
+            let taken = table.take(&gpu.from_slice(&[1, index, 2], &[3]).unwrap(), Some(0), None).unwrap();
             assert_refused(taken.add(1).unwrap().read::<f32>().await, Code::OutOfBounds, &format!("index {index} "));
         }
-        let wrapped = table.take(&gpu.from_slice(&[u64::MAX], &[1]).unwrap(), 0, None).unwrap();
+        let wrapped = table.take(&gpu.from_slice(&[u64::MAX], &[1]).unwrap(), Some(0), None).unwrap();
         assert_refused(wrapped.read::<f32>().await, Code::OutOfBounds, &u64::MAX.to_string());
     }
 }

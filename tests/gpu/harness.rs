@@ -11,7 +11,8 @@ pub const TUNED: Limits = Limits { small_bytes: 0, ..Limits::DEFAULT };
 pub const TINY: Limits = Limits { binding_bytes: 2048, storage_buffers: 4, workgroups_per_axis: 3, ..TUNED };
 
 thread_local! {
-    /// In a browser all tests share one device, and so the kernels that it has compiled.
+    /// In a browser all tests share one device, and so the kernels that it has compiled. With many
+    /// abandoned devices, Chromium 156 was also seen to deadlock.
     static DEVICE: RefCell<Option<(wgpu::Device, wgpu::Queue)>> = const { RefCell::new(None) };
 }
 

@@ -51,14 +51,23 @@ gpu_tests! {
     }
 
     #[ignore = "the full tier"]
-    async fn tier_full() {
-        let square = |n, c, side| [n, c, side, side];
-        let mut shapes = vec![square(64, 256, 56), square(64, 64, 55), square(64, 256, 55), square(512, 511, 7), square(63, 63, 56)];
-        shapes.extend([square(127, 127, 28), square(255, 255, 14), [128, 127, 28, 14], [256, 255, 14, 7]]);
-        for (side, channels) in [(28, [128, 512, 640]), (14, [256, 512, 1280]), (7, [512, 1024, 2560])] {
-            shapes.extend(channels.map(|c| square(64, c, side)));
-        }
-        check_tier(&shapes).await;
+    async fn tier_full_large_planes() {
+        check_tier(&[[64, 256, 56, 56], [64, 64, 55, 55], [64, 256, 55, 55], [63, 63, 56, 56]]).await;
+    }
+
+    #[ignore = "the full tier"]
+    async fn tier_full_planes_of_28() {
+        check_tier(&[[64, 128, 28, 28], [64, 512, 28, 28], [64, 640, 28, 28], [127, 127, 28, 28], [128, 127, 28, 14]]).await;
+    }
+
+    #[ignore = "the full tier"]
+    async fn tier_full_planes_of_14() {
+        check_tier(&[[64, 256, 14, 14], [64, 512, 14, 14], [64, 1280, 14, 14], [255, 255, 14, 14], [256, 255, 14, 7]]).await;
+    }
+
+    #[ignore = "the full tier"]
+    async fn tier_full_planes_of_7() {
+        check_tier(&[[64, 512, 7, 7], [64, 1024, 7, 7], [64, 2560, 7, 7], [512, 511, 7, 7]]).await;
     }
 
     async fn offsets_and_unequal_strides() {

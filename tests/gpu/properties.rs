@@ -146,7 +146,7 @@ gpu_tests! {
     }
 
     async fn views_of_sixteen_bytes() {
-        check_views(TUNED, DType::Complex128, 80_000, seeds(30), &["runs", "elements"]).await;
+        check_views(TUNED, DType::Complex128, 80_000, seeds(30), &["runs", "blocks"]).await;
     }
 
     async fn small_views_use_the_general_kernels() {

@@ -109,10 +109,22 @@ gpu_tests! {
         }
     }
 
-    #[ignore = "takes minutes"]
-    async fn a_million_operations() {
-        for dtype in ONE_OF_EACH_WIDTH {
-            check(dtype, 2, 200_000).await;
-        }
+}
+
+/// A million operations, in parts that run side by side.
+mod a_million_operations {
+    use super::*;
+
+    macro_rules! fifths {
+        ($($name:ident: $dtype:ident),*) => {
+            gpu_tests! {
+                $(#[ignore = "takes minutes"]
+                async fn $name() {
+                    check(DType::$dtype, 2, 200_000).await;
+                })*
+            }
+        };
     }
+
+    fifths!(one_byte: Int8, two_bytes: Float16, four_bytes: Float32, eight_bytes: Int64, sixteen_bytes: Complex128);
 }

@@ -37,6 +37,8 @@ test('it names a software adapter', async () => {
 test('the explorer draws a permutation and a sub-tensor copy', async () => {
   assert.match(await resultOf('explorer-result'), /\[6, 4\] float32 in .* matches/);
   assert.match(await cells('destination-cells'), /^0 6 12 18 1 7/);
+  await resultOf('picture-result');
+  await page.screenshot({ path: 'build/demo-desktop.png', fullPage: true });
   await resultOf('explorer-result', () => page.click('::-p-text(A large one)'));
   assert.equal(await textOf('#kernel'), 'blocks');
   assert.match(await textOf('#wgsl'), /@compute/);
@@ -56,7 +58,6 @@ test('what is typed runs from the keyboard, and comes back as text only', async 
 
 test('a generated image and a chosen one go to planes and back', async () => {
   assert.match(await resultOf('picture-result'), /256×192 pixels came back unchanged/);
-  await page.screenshot({ path: 'build/demo-desktop.png', fullPage: true });
   await page.screenshot({ path: 'build/demo-upload.png', clip: { x: 0, y: 0, width: 301, height: 77 } });
   const input = await page.$('#file');
   assert.match(await resultOf('picture-result', () => input.uploadFile('build/demo-upload.png')), /301×77 pixels/);

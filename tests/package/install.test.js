@@ -121,7 +121,7 @@ test("a tensor's dtype decides what it reads as, and no type is any", () => {
       gpu.zeros([1], 'int8').set(gpu.zeros([1], 'float32'));`,
   });
   run(folder, 'tsc', '--strict', '--noEmit', '--module', 'nodenext', '--target', 'es2022', 'main.mts');
-  assert.throws(() => run(checkout, 'grep', '-rE', '[:<|=] ?any\\b', 'dist/types'), { status: 1 });
+  assert.throws(() => run(checkout, 'grep', '-rE', '^[^*]*[:<|=] ?any\\b', 'dist/types'), { status: 1 });
 });
 
 test('importing it on a server is harmless, and the reference runs there', () => {

@@ -3,7 +3,7 @@
 use super::bindings::Bindings;
 use super::{Argument, Grid, UserKernel, outline, texel_of};
 use crate::error::{List, Result, ensure, error};
-use crate::gpu::{Context, Texel};
+use crate::gpu::{Context, Texel, same_texture};
 use crate::ops::TextureOptions;
 use crate::ops::textures::texture_shape;
 use crate::plan::check_writable;
@@ -157,6 +157,13 @@ impl Context {
                 || spec.params.iter().any(|param| param.0 == *name);
             ensure!(known, InvalidArgument, "the kernel has no argument {name}");
         }
+        for output in spec.tensors.iter().filter(|tensor| tensor.role == Role::Output) {
+            let Argument::Texture(texture) = given(&output.name)? else { continue };
+            let uses = arguments
+                .iter()
+                .filter(|(_, other)| matches!(other, Argument::Texture(other) if same_texture(texture, other)));
+            ensure!(uses.count() == 1, InvalidArgument, "{} shares its texture with another argument", output.name);
+        }
         let mut scalars = Vec::new();
         for (name, dtype) in &spec.params {
             let Argument::Scalar(value) = given(name)? else {
@@ -195,6 +202,12 @@ impl Context {
         let shape = shape.unwrap_or_default();
         let grid = kernel.grid(self, grid, shape.iter().product())?;
 
+        let is_written = |source: &Expr| written.iter().any(|memory| source.reads(memory));
+        let aliased = spec
+            .tensors
+            .iter()
+            .zip(&bound)
+            .any(|(declared, tensor)| declared.role == Role::Input && is_written(&tensor.source));
         let mut plan = self.plan();
         let mut bindings = Bindings::new(scalars);
         let mut read: Vec<Memory> = Vec::new();
@@ -203,10 +216,14 @@ impl Context {
             if declared.role == Role::Input {
                 let is_tensor = source.nodes.len() == 1 && source.nodes[0].term.op == Op::Load;
                 let needs_layout = ["ptr", "stride", "offset"].iter().any(|piece| spec.names(&declared.name, piece));
-                if needs_layout && !is_tensor || written.iter().any(|memory| source.reads(memory)) {
+                if needs_layout && !is_tensor || is_written(source) {
                     *source = plan.materialize(source).expr();
                 }
                 read.extend(source.memories());
+            }
+            // Nothing of size 0 can be bound, and a wrapped buffer may be that.
+            if source.memories().any(|memory| memory.capacity == 0) {
+                *source = plan.materialize(source).expr();
             }
             let walked = if spec.walks(&declared.name) { source.broadcast_to(&shape)? } else { source.clone() };
             bindings.add(&plan, &declared.name, source, &walked, position, *texture)?;
@@ -227,6 +244,10 @@ impl Context {
             return Ok(());
         }
         plan.dispatches.push(bindings.dispatch(program, grid));
-        self.run(plan, false)
+        let overwrites = |(declared, tensor): (&Declaration, &Bound)| {
+            let fills = tensor.source.as_view().is_some_and(|view| view.fills_memory() && !aliased);
+            declared.role == Role::Input || fills && spec.walks(&declared.name) && !spec.names(&declared.name, "")
+        };
+        self.run(plan, spec.tensors.iter().zip(&bound).all(overwrites))
     }
 }
