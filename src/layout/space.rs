@@ -2,6 +2,7 @@
 
 use super::Layout;
 use crate::prelude::*;
+use alloc::collections::BinaryHeap;
 
 /// One axis, with its stride in each operand.
 #[derive(Clone)]
@@ -135,16 +136,34 @@ impl Space {
         if count > positions {
             return true;
         }
-        let mut seen = vec![0u8; (positions / 8 + 1) as usize];
-        (0..count).any(|mut index| {
+        let mut visited = (0..count).map(|mut index| {
             let mut position = 0;
             for axis in axes {
                 position += index % axis.extent * axis.strides[0];
                 index /= axis.extent;
             }
+            position
+        });
+        // A sorted list or a bitmap, whichever is smaller, so that memory grows with the elements alone.
+        if positions > 64 * count {
+            return visited.collect::<BinaryHeap<_>>().into_sorted_vec().windows(2).any(|pair| pair[0] == pair[1]);
+        }
+        let mut seen = vec![0u8; (positions / 8 + 1) as usize];
+        visited.any(|position| {
             let (byte, bit) = (&mut seen[(position / 8) as usize], 1 << (position % 8));
             *byte ^= bit;
             *byte & bit == 0
         })
     }
+}
+
+#[test]
+fn a_few_far_elements_are_checked_for_overlap_without_a_bitmap() {
+    let overlaps = |shape: &[i64], strides: &[i64]| {
+        let mut space = Space::new(&[&Layout::new(shape, Some(strides), 0).unwrap()]);
+        space.normalize();
+        space.overlaps()
+    };
+    assert!(!overlaps(&[3, 2], &[2 << 40, 3 << 40]));
+    assert!(overlaps(&[3, 2], &[1 << 40, 2 << 40]));
 }

@@ -116,6 +116,12 @@ impl Context {
 
     /// A texture of our own that holds the source.
     pub(super) fn new_texture(self: &Rc<Self>, source: &Expr, options: TextureOptions) -> Result<Memory> {
+        let usage = options.usage.bits();
+        ensure!(
+            usage < 2 * TextureUsages::RENDER_ATTACHMENT.bits(),
+            InvalidArgument,
+            "a texture cannot have the usage {usage}"
+        );
         let volume = options.volume || source.shape.len() == 4 || source.shape.get(2).is_some_and(|&last| last > 4);
         let texels = as_volume(source, volume)?;
         let texel = match options.format {
