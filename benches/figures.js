@@ -2,6 +2,11 @@
 
 /** @import { Row } from './types.js' */
 
+export const median = (/** @type {number[]} */ values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export const geometricMean = (/** @type {number[]} */ values) =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+
 /**
  * The plain copy's GPU time over a contestant's, in percent.
  * @type {(row: Row, contestant: string) => number | undefined}
@@ -17,7 +22,7 @@ export function spread(rows, contestant) {
     .map((row) => ({ name: row.name, value: percent(row, contestant) ?? 0 }))
     .filter(({ value }) => value);
   const [worst] = ran.sort((a, b) => a.value - b.value);
-  const mean = Math.exp(ran.reduce((sum, { value }) => sum + Math.log(value), 0) / ran.length);
+  const mean = geometricMean(ran.map(({ value }) => value));
   return worst && { mean, worst: worst.value, worstCase: worst.name, cases: ran.length };
 }
 

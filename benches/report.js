@@ -2,7 +2,7 @@
 
 import { readFileSync, writeFileSync } from 'node:fs';
 import { downloadBytes } from '../scripts/size.js';
-import { percent, spread } from './figures.js';
+import { geometricMean, percent, spread } from './figures.js';
 
 /** @import { Results, Row } from './types.js' */
 
@@ -44,10 +44,7 @@ function byCase(rows, cell) {
 const ofCopy = (/** @type {Row[]} */ rows) => byCase(rows, (row, name) => whole(percent(row, name)));
 const wall = (/** @type {Row[]} */ rows) => byCase(rows, (row, name) => duration(row.times[name]?.wall));
 /** @type {(rows: Row[], name: string) => number} */
-const wallShare = (rows, name) =>
-  Math.exp(
-    rows.reduce((sum, { times }) => sum + Math.log((100 * times.copy.wall) / times[name].wall), 0) / rows.length,
-  );
+const wallShare = (rows, name) => geometricMean(rows.map(({ times }) => (100 * times.copy.wall) / times[name].wall));
 const bestPeer = groups.ttc57.map((row) => ({
   ...row,
   times: {

@@ -4,7 +4,7 @@
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { launch, serve } from '../scripts/browser.js';
-import { describe, summary } from './figures.js';
+import { describe, median, summary } from './figures.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -36,7 +36,7 @@ async function startup() {
   for (const contestant of /** @type {string[]} */ (await inPage('startup', 'contestants'))) {
     const walls = /** @type {number[]} */ ([]);
     for (let round = 0; round < 5; round++) walls.push(await inPage('startup', `firstResult('${contestant}')`));
-    row.times[contestant] = { wall: walls.sort((a, b) => a - b)[2] };
+    row.times[contestant] = { wall: median(walls) };
   }
   return [row];
 }

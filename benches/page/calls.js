@@ -2,12 +2,18 @@
 
 import { jax, jaxDevice, onnxSession, ort, tf, tfjsBackend } from '../contestants/peers.js';
 import { gpu } from '../contestants/restride.js';
-import { median } from './meter.js';
+import { median } from '../figures.js';
 import { COPY_DST, MAP_READ, noise, storage, submit } from './raw.js';
 
 /** @import { Row } from '../types.js' */
 
 const { device } = gpu;
+
+/**
+ * Waits for the GPU, and hands on `read` uncalled, so that reading back is not timed.
+ * @type {<T>(used: GPUDevice, read: () => Promise<T>) => Promise<() => Promise<T>>}
+ */
+const finished = (used, read) => used.queue.onSubmittedWorkDone().then(() => read);
 
 /**
  * Contestants take turns, so that drift hits them alike. `verify` sees each one's last result.
@@ -103,15 +109,13 @@ export async function transfers() {
     };
     const isRight = (/** @type {Uint32Array} */ result) =>
       result.length === data.length && result.every((word, i) => word === data[i]);
-    const sent = (/** @type {() => Promise<Uint32Array>} */ read) =>
-      device.queue.onSubmittedWorkDone().then(() => read);
     const [repeats, size] = [
       bytes > 2 ** 24 ? 7 : bytes > 2 ** 20 ? 25 : 201,
       bytes < 2 ** 20 ? `${bytes / 2 ** 10} KiB` : `${bytes / 2 ** 20} MiB`,
     ];
     const uploads = {
-      restride: () => (tensor.write(data), sent(() => tensor.read())),
-      'by hand': () => (device.queue.writeBuffer(buffer, 0, data), sent(byHand)),
+      restride: () => (tensor.write(data), finished(device, () => tensor.read())),
+      'by hand': () => (device.queue.writeBuffer(buffer, 0, data), finished(device, byHand)),
     };
     rows.push(await race(`upload ${size}`, repeats, uploads, async (read) => isRight(await read())));
     rows.push(await race(`read ${size}`, repeats, { restride: () => tensor.read(), 'by hand': byHand }, isRight));
@@ -155,8 +159,7 @@ async function frameToInput(kind) {
   const backend = await tfjsBackend();
   const planes = new Float32Array(3 * side * side);
   let y = tf.tensor([0]);
-  const finished = (/** @type {GPUDevice} */ used, /** @type {() => Promise<ArrayLike<number>>} */ read) =>
-    used.queue.onSubmittedWorkDone().then(() => read);
+  /** @type {Record<string, () => Promise<() => Promise<ArrayLike<number>>>>} */
   const contestants = {
     restride() {
       gpu.fromImage(frame, { out });

@@ -1,6 +1,7 @@
 // GPU time for any library: every command buffer gets a timestamp at each end, so passes, copies
 // and the barriers between them all count. Import this before a device is requested.
 
+import { median } from '../figures.js';
 import { COPY_SRC, QUERY_RESOLVE, readRanges, submit } from './raw.js';
 
 const QUERIES = 4096;
@@ -34,8 +35,6 @@ GPUDevice.prototype.createCommandEncoder = function (
   };
   return encoder;
 };
-
-export const median = (/** @type {number[]} */ values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /**
  * The median GPU microseconds of one run.

@@ -88,11 +88,9 @@ impl Encoder {
         }
         pass.set_bind_group(0, &groups[index].1, &[4 * self.uniforms.len() as u32]);
         pass.dispatch_workgroups(launch.grid[0], launch.grid[1], launch.grid[2]);
-        let start = self.uniforms.len();
         self.uniforms.extend_from_slice(&launch.uniforms);
-        self.uniforms.extend_from_slice(
-            &[0; UNIFORM_ALIGNMENT][..(UNIFORM_ALIGNMENT - 1) & (start + launch.uniforms.len()).wrapping_neg()],
-        );
+        let padding = self.uniforms.len().next_multiple_of(UNIFORM_ALIGNMENT) - self.uniforms.len();
+        self.uniforms.extend_from_slice(&[0; UNIFORM_ALIGNMENT][..padding]);
     }
 
     fn bind_group(&self, launch: &Launch, allocations: &[Rc<Allocation>]) -> wgpu::BindGroup {

@@ -43,6 +43,14 @@ pub(super) struct PlanCache {
     key: Vec<i64>,
 }
 
+/// A buffer's place in the list, which gains it if it is new.
+fn place_among(memories: &mut Vec<Memory>, memory: Memory) -> usize {
+    memories.iter().position(|known| known.identity == memory.identity).unwrap_or_else(|| {
+        memories.push(memory);
+        memories.len() - 1
+    })
+}
+
 impl Context {
     /// Adds to `memories` those that the plan uses and it lacks.
     pub(super) fn prepare(&self, plan: Plan, memories: &mut Vec<Memory>) -> Rc<Prepared> {
@@ -56,9 +64,7 @@ impl Context {
                 let is_written = program.arguments[argument].writable;
                 let mut slot = (-1 - window.memory.id) as usize;
                 if window.memory.id >= 0 {
-                    let known = memories.iter().position(|memory| memory.identity == window.memory.identity);
-                    let index = known.unwrap_or(memories.len());
-                    memories.extend(known.is_none().then_some(window.memory));
+                    let index = place_among(memories, window.memory);
                     prepared.writes.resize(memories.len(), false);
                     prepared.writes[index] |= is_written;
                     slot = prepared.temporaries.len() + index;
@@ -82,9 +88,7 @@ impl Context {
         let key = &mut cache.key;
         key.clear();
         let mut describe = |key: &mut Vec<i64>, memory: Memory| {
-            let known = memories.iter().position(|known: &Memory| known.identity == memory.identity);
-            key.extend_from_slice(&[known.map_or(-1, |index| index as i64), memory.capacity]);
-            memories.extend(known.is_none().then_some(memory));
+            key.extend_from_slice(&[place_among(&mut memories, memory) as i64, memory.capacity]);
         };
         describe(key, dst.memory);
         key.extend_from_slice(&[dst.dtype as i64, dst.atomic.into(), dst.layout.offset]);

@@ -18,6 +18,7 @@ export interface Host {
 }
 
 export function flatten(data: unknown, name: string): { items: unknown[]; shape: number[] } {
+  // A detached array looks empty, and `list` refuses it.
   if (isList(data) && !data.length) list(data, name);
   const shape: number[] = [];
   for (let level = data; isList(level) && shape.length < DEEPEST; level = level[0]) shape.push(level.length);
