@@ -52,10 +52,6 @@ fn fetch(at: Cursor) -> Item {
     return Item(collect(start, last_row), max(start, last_row.at.dst) < at.segment_end);
 }
 
-fn blend(old: u32, fresh: u32, mask: u32) -> u32 {
-    return (old & ~mask) | (fresh & mask);
-}
-
 fn put(at: Cursor, item: Item) {
     if (item.owned) {
         store_block(at.dst & -CHUNK, item.words);

@@ -1,12 +1,16 @@
 //! A source with a border around it.
 
 use super::Product;
+use crate::dtype::DType;
 use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
-use crate::plan::Plan;
+use crate::layout::Layout;
+use crate::plan::{Limits, Plan};
 use crate::scalar::Scalar;
 use crate::source::{Expr, View};
 use alloc::rc::Rc;
+
+const CLAMP: &str = "clamp(i32($0), 0, i32($1.x))";
 
 /// What a border holds. The names are NumPy's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +48,10 @@ impl Context {
             *extent = extent.saturating_add(before).saturating_add(after);
         }
         self.produce(Product { shape: &shape, dtype: source.dtype(), out }, &[source], &|plan, dst| {
+            if let Some(folded) = folded(source, widths, mode, plan.limits) {
+                plan.assign(dst, &folded);
+                return Ok(());
+            }
             // The part of `dst` that is whole along the axes from `first` on.
             let slab = |first: usize| {
                 (0..first).fold(dst.clone(), |view, axis| view.narrow(axis, widths[axis][0], inner[axis], 1))
@@ -69,6 +77,49 @@ impl Context {
             Ok(())
         })
     }
+}
+
+/// A tensor with all its borders as one lookup, whose indices fold back inside, if one fold is enough.
+fn folded(source: &Expr, widths: &[[i64; 2]], mode: PadMode, limits: Limits) -> Option<Expr> {
+    let View { memory, dtype, mut layout, .. } = source.as_view().filter(|view| !view.atomic && source.size() > 0)?;
+    // Of an index `$0`, with `$1.x` the last one inside; and how far past that a border may reach.
+    let (fold, spare, narrowest) = match mode {
+        PadMode::Constant(_) => (CLAMP, None, 4),
+        PadMode::Edge => (CLAMP, None, 2),
+        PadMode::Reflect => ("i32($1.x) - abs(i32($1.x) - abs(i32($0)))", Some(0), 2),
+        PadMode::Wrap => ("i32($0) + select(0, select(-1, 1, i32($0) < 0), $0 > $1.x) * i32($1.x + 1u)", Some(1), 2),
+    };
+    // A lookup loads each element apart, and for narrower ones that costs more than it saves.
+    if dtype.width() < narrowest && source.bytes() >= limits.small_bytes {
+        return None;
+    }
+    for (axis, &[before, after]) in widths.iter().enumerate() {
+        layout = layout.narrow(axis, -before, before + layout.shape[axis] + after, 1);
+    }
+    // The distance to look, and whether any index was outside.
+    let (mut found, mut reach) = (Expr::constant(0.into(), &[], DType::Uint64).ok()?, 0);
+    for (axis, &[before, after]) in widths.iter().enumerate().filter(|(_, pair)| **pair != [0, 0]) {
+        let (last, stride, widest) = (source.shape[axis] - 1, layout.strides[axis], before.max(after));
+        // A lookup only looks forwards, so it starts as far back as a fold can go.
+        let furthest = stride.abs().checked_mul(if mode == PadMode::Wrap { last + 1 } else { 2 * widest })?;
+        if spare.is_some_and(|spare| widest > last + spare) || furthest.max(last + widest) >= 1 << 28 {
+            return None;
+        }
+        layout.offset -= furthest;
+        reach += 2 * furthest;
+        let mut index = Layout { offset: -before, ..Layout::flat(&layout.shape) };
+        index.strides[axis] = 1;
+        let facts = Expr::words([last, stride, furthest, 0].map(|value| value as u32));
+        let text = format!("vec2u($2.x + $1.z + (u32({fold}) - $0) * $1.y, $2.y | u32($0 > $1.x))");
+        found = Expr::formula(&text, DType::Uint64, &[&Expr::positions(index), &facts, &found]).ok()?;
+    }
+    if reach == 0 || reach * dtype.width() > limits.binding_bytes / 2 {
+        return None;
+    }
+    let distance = Expr::formula("$0.x", DType::Uint32, &[&found]).ok()?;
+    let inside = Expr::lookup(memory, dtype, layout, reach, &distance).ok()?;
+    let PadMode::Constant(value) = mode else { return Some(inside) };
+    Expr::formula("select($0, $2, $1.y != 0u)", dtype, &[&inside, &found, &source.scalar(value).ok()?]).ok()
 }
 
 /// The source with both borders of one axis, if each is a view of it.

@@ -7,7 +7,7 @@ use crate::gpu::Context;
 use crate::layout::{Layout, element_count, resolve_axis};
 use crate::plan::Plan;
 use crate::scalar::Scalar;
-use crate::source::{Expr, Node, Op, View};
+use crate::source::{Expr, View};
 use alloc::rc::Rc;
 use wgpu::BufferUsages;
 
@@ -144,10 +144,7 @@ fn look_up(plan: &mut Plan, dst: &View, table: &View, axis: usize, resolved: &Ex
 
         let part = Expr::words([start, count - 1, stride, (start - lowest) * stride].map(|value| value as u32));
         let distance = Expr::formula("min($0.x - $1.x, $1.y) * $1.z + $1.w", DType::Uint32, &[resolved, &part])?;
-        let bits = [((count - 1) * stride.abs()) as u32, 0, 0, 0];
-        let node =
-            Node { bits, memory: Some(table.memory), layout: Some(layout), ..Node::new(Op::Lookup, table.dtype) };
-        let mut found = Expr::combine(node, &[&distance.broadcast_to(&dst.layout.shape)?])?;
+        let mut found = Expr::lookup(table.memory, table.dtype, layout, (count - 1) * stride.abs(), &distance)?;
         if start > 0 {
             found = Expr::formula(
                 "select($0, $1, $2.x - $3.x <= $3.y)",

@@ -76,8 +76,8 @@ pub(super) fn elements(piece: &Piece) -> Launch {
     Blocks::cut(piece, [(0, 1); 2]).launch(piece, Family::Elements, piece.single_store(), [1, 1], Some((repeat, order)))
 }
 
-/// Blocks whose stores are whole vectors. With `wide_loads`, a transpose's loads must be wide too.
-pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
+/// Blocks whose stores are whole vectors. If `is_strict`, a transpose must also load widely and store whole sectors.
+pub(super) fn aligned(piece: &Piece, is_strict: bool) -> Option<Launch> {
     let axes = &piece.space.axes;
     let (width, main) = (piece.width(0), piece.task.main);
     let b = axes.first().filter(|b| b.strides[0] == 1)?;
@@ -116,10 +116,12 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
     if alignment < least {
         return None;
     }
-    if wide_loads && family == Family::Blocks {
+    let sectors =
+        axes[1..].iter().fold(piece.space.offsets[0], |bits, axis| bits | axis.strides[0]) * width % SECTOR == 0;
+    if is_strict && family == Family::Blocks {
         let loads = piece.access(main, &blocks.block, Some(&blocks.outer.axes));
         let loaded = if loads.aligned { loads.word.bytes().min(rows * piece.width(main)) } else { 0 };
-        if loaded < (4 * piece.width(main)).min(8) {
+        if !sectors || loaded < [4, 8, 8, 16, 16][piece.width(main).ilog2() as usize] {
             return None;
         }
     }
@@ -132,8 +134,6 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
         launch.kernel.constants.push(("VECTORS", vectors));
         return Some(launch);
     }
-    let sectors =
-        axes[1..].iter().fold(piece.space.offsets[0], |bits, axis| bits | axis.strides[0]) * width % SECTOR == 0;
     let order = match (family == Family::Runs, sectors) {
         (true, true) => ALONG,
         (true, false) => ALONG_UNALIGNED,
@@ -142,7 +142,7 @@ pub(super) fn aligned(piece: &Piece, wide_loads: bool) -> Option<Launch> {
     };
     // More bytes a thread spread the cost of decoding its index; fewer keep the memory's work local.
     let bytes = match (family, axes.len()) {
-        (Family::Runs, ..=3) if piece.task.terms.len() == 1 && b.extent * width >= 256 => 16,
+        (Family::Runs, _) if piece.task.terms.len() == 1 && b.extent * width >= 256 => 16,
         (Family::Runs, ..=4) if piece.task.terms.len() == 1 => 32,
         _ if !sectors => 32,
         _ => 64,

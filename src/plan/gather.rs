@@ -125,7 +125,11 @@ fn segment_axes(piece: &Piece, inner: usize, chunk: i64, tuning: Option<(bool, b
         Some((false, false)) => (2048, 512 << 10),
         None => (i64::MAX, 0),
     };
-    let is_lost = |axis: &Axis| (1..256).contains(&piece.source_step(axis)) && axis.strides[0] * width >= far;
+    let is_lost = |axis: &Axis| {
+        piece.source_step(axis) < 256
+            && (piece.source_step(axis) > 0 || piece.repeats_along(axis))
+            && axis.strides[0] * width >= far
+    };
     let ends_here = |&k: &usize| {
         let length = space.reach(0..k) + 1;
         space.axes[k].strides[0] > length + length / 4 + chunk

@@ -1,6 +1,8 @@
 //! Turns `destination ← source` into dispatches, as plain data, from layouts and limits alone.
 
 mod blocks;
+mod box_shape;
+mod boxes;
 mod gather;
 mod reduce;
 mod split;
@@ -20,6 +22,11 @@ use task::Task;
 
 /// The threads in a workgroup of most planned kernels: the most that every device allows.
 const THREADS: i64 = 256;
+
+/// A temporary's traffic pays off sooner for narrow elements, which cost more to put in order.
+const LEAST_REPEATS_PER_BYTE: i64 = 4;
+/// Runs of fewer elements than this are worth joining before they are repeated.
+const SHORT_RUN: i64 = 64;
 
 /// What plans must fit. A context starts from its device's limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -192,12 +199,38 @@ impl Plan {
         if !self.can_bind(source) {
             return self.assign_through_bundle(dst, source);
         }
+        if let Some(once) = self.worth_sharing(source) {
+            let mut shared = self.materialize(&once);
+            repeat_to(&mut shared.layout, &source.shape);
+            return self.assign(dst, &shared.expr());
+        }
         let (mut task, mut space) = Task::new(dst, source);
         space.normalize();
         if space.size() * dst.dtype.width() >= self.limits.small_bytes {
             task.widen(&mut space);
         }
         self.split(&task, space);
+    }
+
+    /// A broadcast source without its repeats, if it is faster to put in order once and then copy.
+    fn worth_sharing(&self, source: &Expr) -> Option<Expr> {
+        if source.bytes() < self.limits.small_bytes {
+            return None;
+        }
+        let once = without_repeats(source);
+        let is_out_of_order = |layout: &Layout| {
+            let mut space = Space::new(&[&Layout::dense(&once.shape), layout]);
+            space.coalesce();
+            match &space.axes[..] {
+                [run, _, ..] if run.strides[1] == 1 => run.extent < SHORT_RUN,
+                [run, ..] => !(0..=1).contains(&run.strides[1]),
+                [] => false,
+            }
+        };
+        let pays = source.size() >= once.bytes() * LEAST_REPEATS_PER_BYTE
+            && once.bytes() <= self.limits.buffer_bytes
+            && once.nodes.iter().any(|node| node.memory.is_some() && node.layout.as_ref().is_some_and(is_out_of_order));
+        pays.then_some(once)
     }
 
     /// Whether each of the source's memories can have a binding beside the destination's.
@@ -216,7 +249,8 @@ impl Plan {
         let mut source = source.clone();
         let inputs = source.nodes.iter_mut().filter(|node| node.memory.is_some());
         let extra: Vec<&mut Node> = inputs.skip(self.limits.storage_buffers - 2).collect();
-        let padded = |node: &Node| Memory::padded(0, without_repeats(node).bytes()).capacity;
+        let alone = |node: &Node| without_repeats(&Expr::leaf(&dst.layout.shape, node.clone()));
+        let padded = |node: &Node| Memory::padded(0, alone(node).bytes()).capacity;
         let bytes: i64 = extra.iter().map(|node| padded(node)).sum();
         if bytes > self.limits.binding_bytes {
             let shape = &dst.layout.shape;
@@ -231,31 +265,35 @@ impl Plan {
         let bundle = self.temporary(DType::Uint8, &[bytes]).memory;
         let mut start = 0;
         for node in extra {
-            let input = without_repeats(node);
+            let input = alone(node);
             let mut place = View::dense(bundle, input.dtype(), &input.shape);
             place.layout.offset = start / input.dtype().width();
             start += padded(node);
             self.assign(&place, &input);
-            for axis in 0..input.shape.len() {
-                place.layout.strides[axis] *= i64::from(input.shape[axis] > 1);
-            }
-            place.layout.shape.clone_from(&dst.layout.shape);
+            repeat_to(&mut place.layout, &dst.layout.shape);
             *node = place.expr().nodes.remove(0);
         }
         self.assign(dst, &source);
     }
 }
 
-/// A load on its own, with each broadcast axis cut to 1.
-fn without_repeats(node: &Node) -> Expr {
-    let mut node = node.clone();
-    let layout = node.layout.get_or_insert_with(|| Layout::flat(&[]));
-    for (extent, &stride) in layout.shape.iter_mut().zip(&layout.strides) {
-        if stride == 0 {
-            *extent = 1;
+/// The source with each axis cut to 1 along which nothing in it moves.
+fn without_repeats(source: &Expr) -> Expr {
+    let mut once = source.clone();
+    for axis in 0..source.shape.len() {
+        if source.nodes.iter().flat_map(|node| &node.layout).all(|layout| layout.strides[axis] == 0) {
+            once = once.narrow(axis, 0, 1);
         }
     }
-    Expr::leaf(&layout.shape.clone(), node)
+    once
+}
+
+/// Broadcasts unit axes to a shape of the same rank.
+fn repeat_to(layout: &mut Layout, shape: &[i64]) {
+    for (axis, &extent) in shape.iter().enumerate() {
+        layout.strides[axis] *= i64::from(layout.shape[axis] > 1);
+        layout.shape[axis] = extent;
+    }
 }
 
 /// Refuses a destination in which two indices share an element.

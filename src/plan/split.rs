@@ -1,7 +1,7 @@
 //! Cuts a task into pieces that fit the device, and chooses a kernel for each.
 
 use super::task::{Launch, Piece, Task};
-use super::{Dispatch, Plan, Shader, Window, blocks, ceil_div, gather, grid, reduce, tiles};
+use super::{Dispatch, Plan, Shader, Window, blocks, boxes, ceil_div, gather, grid, reduce, tiles};
 use crate::layout::{Layout, Space};
 use crate::prelude::*;
 use crate::source::{Memory, Op};
@@ -36,7 +36,7 @@ impl Plan {
             }
             piece.windows.push(window);
         }
-        let Launch { kernel, space: walked, threads } = match self.choose(&piece) {
+        let Launch { kernel, space: walked, threads, scalars } = match self.choose(&piece) {
             Ok(launch) => launch,
             Err(gather::Crowded { axis, classes }) => {
                 let extent = space.axes[axis].extent;
@@ -54,7 +54,7 @@ impl Plan {
             layouts: (0..walked.offsets.len()).map(|operand| walked.layout(operand)).collect(),
             windows: piece.windows,
             textures: Vec::new(),
-            scalars: task.scalars.clone(),
+            scalars,
             grid,
         });
     }
@@ -68,9 +68,12 @@ impl Plan {
         if piece.space.size() * piece.width(0) < self.limits.small_bytes {
             return if whole_words { Ok(blocks::small(piece)) } else { gather::small(piece) };
         }
-        if let Some(launch) =
-            blocks::aligned(piece, true).or_else(|| tiles::launch(piece)).or_else(|| blocks::aligned(piece, false))
-        {
+        let launch = blocks::aligned(piece, true)
+            .or_else(|| boxes::launch(piece, boxes::LONG_ROW))
+            .or_else(|| tiles::launch(piece))
+            .or_else(|| boxes::launch(piece, boxes::SHORT_ROW))
+            .or_else(|| blocks::aligned(piece, false));
+        if let Some(launch) = launch {
             return Ok(launch);
         }
         let scatters = whole_words && !gather::pays_for_whole_words(piece);

@@ -112,6 +112,19 @@ pub(super) struct Launch {
     pub kernel: Kernel,
     pub space: Space,
     pub threads: i64,
+    /// The values of the kernel's parameters, and then of the source's constants.
+    pub scalars: Vec<u32>,
+}
+
+impl Launch {
+    /// Gives names their values: constants are fixed in the pipeline, and parameters are uniforms.
+    pub fn set(&mut self, constants: &[(&'static str, i64)], parameters: &[(&'static str, i64)]) {
+        self.kernel.constants.extend_from_slice(constants);
+        for &(name, value) in parameters {
+            self.scalars.insert(self.kernel.parameters.len(), value as u32);
+            self.kernel.parameters.push(name);
+        }
+    }
 }
 
 /// The bytes that memory moves at once. Writing part of one costs a read as well.
@@ -142,6 +155,11 @@ impl Piece<'_> {
             reach += (axis.extent - 1) * self.source_step(axis);
             jumps && self.source_step(axis) > self.width(self.task.main)
         })
+    }
+
+    /// Whether the main input is broadcast along an axis, and so is best read again while it is in the cache.
+    pub fn repeats_along(&self, axis: &Axis) -> bool {
+        axis.extent > 1 && axis.strides[self.task.main] == 0
     }
 
     /// The bytes that the main input moves with each step along an axis.
@@ -228,12 +246,26 @@ impl Piece<'_> {
             dst_dtype: self.task.dst_dtype,
             block,
             stored: [1, 1],
+            spread: None,
+            parameters: Vec::new(),
             counters: space.offsets.len() - accesses.len(),
             accesses,
             constants: Vec::new(),
             terms: self.task.terms.clone(),
         };
-        Launch { kernel, space, threads }
+        Launch { kernel, space, threads, scalars: self.task.scalars.clone() }
+    }
+
+    /// Completes a kernel that stores a word or an element at a time, whichever is wider.
+    pub fn launch_in_units(&self, family: Family, space: Space, workgroups: i64, shares_words: bool) -> Launch {
+        let mut dst = Access { aligned: true, ..self.single_store() };
+        if shares_words {
+            dst.word = Word::Atomic;
+        }
+        let mut launch = self.launch(family, space, dst, None, workgroups * THREADS);
+        launch.kernel.stored[0] = (4 / self.width(0)).max(1);
+        launch.set(&[("PER_UNIT", launch.kernel.stored[0])], &[]);
+        launch
     }
 
     /// Stores of one element, of a word or more, at any position.

@@ -12,6 +12,8 @@ pub(super) type Order = [i64; 4];
 
 /// Workgroups that run at about the same time should cover this much of each side, a DRAM page.
 const PAGE_BYTES: i64 = 1024;
+/// A broadcast source is repeated in parts this long, which stay in the cache meanwhile.
+const REPEATED_BYTES: i64 = 64 << 10;
 
 /// A space being dealt out as the digits of a thread's index, fastest first.
 pub(super) struct Walk {
@@ -64,6 +66,10 @@ impl Walk {
             self.repeat = self.take(axis, repeat, repeat);
         }
         cover(self, &[PAGE_BYTES; 2]);
+        if self.left.axes.iter().any(|axis| piece.repeats_along(axis)) {
+            cover(self, &[REPEATED_BYTES]);
+            self.digits.extend(self.left.axes.extract_if(.., |axis| piece.repeats_along(axis)));
+        }
     }
 
     /// Deals an operand's fastest axes, until what is left of them steps by `elements` or more.

@@ -1,6 +1,6 @@
 //! Sources that own no buffer, and the stepping of a 1-D source.
 
-use super::{BinaryOp, Expr, Node, Op};
+use super::{BinaryOp, Expr, Memory, Node, Op};
 use crate::dtype::{DType, Kind};
 use crate::error::{Error, List, Result, ensure, error};
 use crate::layout::{Layout, element_count};
@@ -81,6 +81,16 @@ impl Expr {
             List(&self.shape)
         );
         Expr::positions(Layout::dense(&self.shape)).cast(DType::Int32)
+    }
+
+    /// The elements that lie `distance` past a layout's positions, which is at most `reach`.
+    pub fn lookup(memory: Memory, dtype: DType, layout: Layout, reach: i64, distance: &Expr) -> Result<Expr> {
+        let distance = distance.broadcast_to(&layout.shape)?;
+        let bits = [reach as u32, 0, 0, 0];
+        Expr::combine(
+            Node { bits, memory: Some(memory), layout: Some(layout), ..Node::new(Op::Lookup, dtype) },
+            &[&distance],
+        )
     }
 
     /// Sources of one dtype end to end along an axis. Each is read everywhere, past its ends too,

@@ -169,6 +169,27 @@ impl Loads {
     }
 }
 
+/// A block as runs of elements with zeros between them. Each run starts on a word.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Spread {
+    pub run: i64,
+    pub spacing: i64,
+}
+
+impl Spread {
+    pub(super) fn apply(self, elements: Vec<Element>, width: i64) -> Vec<Element> {
+        let mut spread = Vec::new();
+        for (n, element) in (1..).zip(elements) {
+            spread.push(element);
+            let zeros = if n % self.run == 0 { (-(spread.len() as i64 * width) & 3) / width } else { self.spacing - 1 };
+            for _ in 0..zeros {
+                spread.push(Element { text: format!("{}()", bits_type(width)), origin: None });
+            }
+        }
+        spread
+    }
+}
+
 /// The n-th word of elements laid side by side.
 pub(super) fn pack(elements: &[Element], width: i64, n: i64) -> String {
     if width >= 4 {

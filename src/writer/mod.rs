@@ -13,7 +13,7 @@ mod user;
 
 pub use argument::{Component, Storage, TensorArgument};
 pub(crate) use argument::{Texture, Word};
-pub(crate) use block::Access;
+pub(crate) use block::{Access, Spread};
 pub(crate) use planned::{Family, Kernel};
 pub(crate) use spec::Role;
 pub use spec::{Declaration, KernelSpec};

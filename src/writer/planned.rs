@@ -1,9 +1,9 @@
 //! Turns a planned kernel into WGSL: its cursor, its `load_block` and `store_block`, and its body from `shaders/`.
 
-use super::block::{Element, Loads, Operand, list, pack};
+use super::block::{Element, Loads, Operand, Spread, list, pack};
 use super::formula::NUMERICS;
 use super::unroll::unroll;
-use super::{Access, Program, TensorArgument, Texture, Writer, emit, shader};
+use super::{Access, Program, TensorArgument, Texture, Word, Writer, emit, shader};
 use crate::dtype::DType;
 use crate::prelude::*;
 use crate::source::{Op, Term};
@@ -16,7 +16,7 @@ pub(crate) enum Family {
     Staged,
     Elements,
     Tiles,
-    PackedTiles,
+    Boxes,
     GatherRuns,
     GatherElements,
     Reduce,
@@ -31,36 +31,46 @@ impl Family {
             "staged",
             "elements",
             "tiles",
-            "packed-tiles",
+            "boxes",
             "gather-runs",
             "gather-elements",
             "reduce",
         ][self as usize]
     }
 
-    /// Whether every element that it reads is one that it moves.
-    fn reads_exactly(self) -> bool {
-        !matches!(self, Family::PackedTiles | Family::GatherRuns | Family::GatherElements)
+    /// Its operands that hold no data: they let it count along with its cursor.
+    fn counters(self) -> &'static [&'static str] {
+        match self {
+            Family::Boxes => &["edge0", "edge1", "inverse", "shift", "image", "row_start", "step", "last"],
+            _ => &["edge0", "edge1", "inverse", "shift", "segment_end"],
+        }
     }
 
-    fn shaders(self) -> &'static [&'static str] {
+    /// Whether every element that it reads is one that it moves.
+    fn reads_exactly(self) -> bool {
+        !matches!(self, Family::Tiles | Family::GatherRuns | Family::GatherElements)
+    }
+
+    fn shaders(self, dst: Word) -> &'static [&'static str] {
         const WALK: &str = shader!("walk");
         const GATHER: &str = shader!("gather");
         const TILES: &str = shader!("tiles");
+        const BOXES: &str = shader!("boxes");
+        const SHARED: &str = shader!("shared_words");
+        const WHOLE: &str = shader!("whole_words");
         match self {
             Family::Runs | Family::Blocks | Family::ShortAxis | Family::Elements => &[WALK, shader!("blocks")],
             Family::Staged => &[shader!("staged")],
-            Family::Tiles => &[TILES, shader!("tiles_whole")],
-            Family::PackedTiles => &[TILES, shader!("tiles_packed")],
+            Family::Tiles if dst == Word::Atomic => &[TILES, SHARED],
+            Family::Tiles => &[TILES, WHOLE],
+            Family::Boxes if dst == Word::Atomic => &[BOXES, SHARED],
+            Family::Boxes => &[BOXES, WHOLE],
             Family::GatherRuns => &[WALK, GATHER, shader!("gather_runs")],
             Family::GatherElements => &[WALK, GATHER, shader!("gather_elements")],
             Family::Reduce => &[shader!("reduce")],
         }
     }
 }
-
-/// Operands that hold no data: they let a kernel count along with its cursor.
-const COUNTERS: [&str; 5] = ["edge0", "edge1", "inverse", "shift", "segment_end"];
 
 /// Everything that decides a planned kernel's WGSL, and so the key of its pipeline.
 #[derive(Clone, PartialEq, Eq)]
@@ -73,12 +83,16 @@ pub(crate) struct Kernel {
     pub block: [i64; 2],
     /// The elements in a row that `store_block` stores, and the rows, which lie along axis 1.
     pub stored: [i64; 2],
+    /// How `load_block` lays its elements out, if not side by side.
+    pub spread: Option<Spread>,
     /// The destination's, then one for each term that has a layout.
     pub accesses: Vec<Access>,
     pub counters: usize,
     /// Some input's layout reaches outside its buffer, where the values do not matter.
     pub strays: bool,
     pub constants: Vec<(&'static str, i64)>,
+    /// The names of its own `i32` uniforms.
+    pub parameters: Vec<&'static str>,
     pub terms: Vec<Term>,
 }
 
@@ -86,12 +100,15 @@ impl Kernel {
     pub fn write(&self) -> Program {
         let sources: Vec<&Term> = self.terms.iter().filter(|term| term.op.has_layout()).collect();
         let mut writer = Writer::default();
+        for &name in &self.parameters {
+            writer.scalars.push((name.into(), "i32"));
+        }
         let mut names = Vec::new();
         for index in 0..self.accesses.len() + self.counters {
             let (name, dtype) = match index.checked_sub(1) {
                 None => ("dst".into(), self.dst_dtype),
                 Some(k) if k < sources.len() => (format!("src{k}"), sources[k].dtype),
-                Some(k) => (COUNTERS[k - sources.len()].into(), DType::Int32),
+                Some(k) => (self.family.counters()[k - sources.len()].into(), DType::Int32),
             };
             let mut argument = TensorArgument::of_any_shape(String::clone(&name), dtype);
             argument.writable = index == 0;
@@ -111,6 +128,9 @@ impl Kernel {
         let mut text = String::new();
         let mut constants = self.constants.clone();
         write_cursor(&names, self.rank, &mut text);
+        if matches!(self.family, Family::Tiles | Family::Boxes) {
+            write_inputs(names.len() as i64, sources.len() as i64, &mut text);
+        }
         constants.push(("PACKED_WORDS", self.write_read(&sources, &operands[1..], &mut text)));
         constants.push(("STORED_WORDS", self.write_destination(&operands[0], &mut text)));
         constants.extend([
@@ -121,7 +141,7 @@ impl Kernel {
         for (name, value) in &constants {
             emit!(text, "const {name} = {value};\n");
         }
-        for shader in [shader!("cursor"), shader!("words")].iter().chain(self.family.shaders()) {
+        for shader in [shader!("cursor"), shader!("words")].iter().chain(self.family.shaders(self.accesses[0].word)) {
             unroll(shader, &constants, &mut text);
         }
         writer.push(&text);
@@ -165,6 +185,9 @@ impl Kernel {
             });
         }
         let width = self.terms[self.terms.len() - 1].dtype.width();
+        if let Some(spread) = self.spread {
+            elements = spread.apply(elements, width);
+        }
         let words = (elements.len() as i64 * width + 3) / 4;
         let packed = list(words, &mut |n| pack(&elements, width, n));
         emit!(
@@ -210,4 +233,16 @@ fn write_cursor(names: &[String], rank: usize, out: &mut String) {
     let extents = axes(&|axis| format!("dst_dim{axis}"));
     let strides = axes(&|axis| format!("Cursor({})", each(&|name| format!("{name}_stride{axis}"))));
     emit!(*out, "fn load_axes() {{\n  extents = array({extents});\n  strides = array({strides});\n}}\n");
+}
+
+/// `Inputs`, which is the part of a cursor that loads need, for tables in workgroup memory.
+fn write_inputs(operands: i64, inputs: i64, out: &mut String) {
+    let fields = list(inputs, &mut |k| format!("at.src{k}"));
+    let items =
+        list(operands, &mut |k| if (1..=inputs).contains(&k) { format!("inputs[{}]", k - 1) } else { "0".into() });
+    emit!(
+        *out,
+        "alias Inputs = array<i32, {inputs}>;\nfn inputs_of(at: Cursor) -> Inputs {{\n  return Inputs({fields});\n}}\n"
+    );
+    emit!(*out, "fn at_inputs(inputs: Inputs) -> Cursor {{\n  return Cursor({items});\n}}\n");
 }

@@ -84,7 +84,7 @@ gpu_tests! {
 
     async fn a_transposed_cast_keeps_its_tuned_kernel() {
         let gpu = gpu().await;
-        for (shape, from, to, family) in [([512, 512], DType::Uint8, DType::Float32, "blocks"), ([511, 513], DType::Float32, DType::Float16, "packed-tiles"), ([511, 513], DType::Float16, DType::Float32, "tiles")] {
+        for (shape, from, to, family) in [([512, 512], DType::Uint8, DType::Float32, "blocks"), ([511, 513], DType::Float32, DType::Float16, "tiles"), ([511, 513], DType::Float16, DType::Float32, "tiles")] {
             let source = gpu.zeros(&shape, from).unwrap().permute(&[]).unwrap().cast(to).unwrap();
             assert_eq!(gpu.explain(&source.copy().unwrap(), &source).unwrap()[0].kernel, family);
         }

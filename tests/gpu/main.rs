@@ -29,3 +29,4 @@ mod properties;
 mod sequences;
 mod sub_tensor;
 mod textures;
+mod unaligned;

@@ -125,8 +125,9 @@ async fn check_trees(limits: Limits, most_elements: usize, count: u64) {
     }
 }
 
-const NARROW: [&str; 7] = ["runs", "blocks", "short-axis", "staged", "packed-tiles", "gather-runs", "gather-elements"];
-const WIDE: [&str; 7] = ["runs", "blocks", "tiles", "gather-runs", "elements", "short-axis", "staged"];
+const NARROW: [&str; 8] =
+    ["runs", "blocks", "short-axis", "staged", "tiles", "boxes", "gather-runs", "gather-elements"];
+const WIDE: [&str; 8] = ["runs", "blocks", "tiles", "boxes", "gather-runs", "elements", "short-axis", "staged"];
 
 gpu_tests! {
     async fn views_of_one_byte() {
@@ -142,11 +143,11 @@ gpu_tests! {
     }
 
     async fn views_of_eight_bytes() {
-        check_views(TUNED, DType::Int64, 160_000, seeds(40), &WIDE[..5]).await;
+        check_views(TUNED, DType::Int64, 160_000, seeds(40), &WIDE[..6]).await;
     }
 
     async fn views_of_sixteen_bytes() {
-        check_views(TUNED, DType::Complex128, 80_000, seeds(30), &["runs", "blocks"]).await;
+        check_views(TUNED, DType::Complex128, 80_000, seeds(30), &["runs", "blocks", "tiles"]).await;
     }
 
     async fn small_views_use_the_general_kernels() {
