@@ -12,11 +12,19 @@ const GENERATED = 'src/js/generated';
 const run = (command, ...args) =>
   execFileSync(command, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
 
-/** Inlining a large function, or merging near twins, saves bytes that gzip would have saved better. */
 const SHRINK = [
-  '-Oz',
+  // The lowest addresses are the far end of the stack, and the rest of memory starts as zeros.
+  '--low-memory-unused',
+  '--zero-filled-memory',
+  // Inlining a large function, or sharing code between near twins, saves bytes that gzip would have saved better.
   '--one-caller-inline-max-function-size=16',
   '--skip-pass=merge-similar-functions',
+  '--skip-pass=local-cse',
+  // The control flow is rebuilt from scratch, and takes two rounds to tidy.
+  '--flatten',
+  '--rereloop',
+  '-Oz',
+  '-Oz',
   '--strip-debug',
 ];
 

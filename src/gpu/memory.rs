@@ -49,6 +49,10 @@ impl Tenants {
         self.slots.get(slot_of(id))?.as_ref().filter(|slot| slot.0 == id).map(|slot| &slot.1)
     }
 
+    fn find(&self, memory: &Memory) -> Result<&Tenant> {
+        self.get(memory.id).ok_or_else(|| error!(Disposed, "the tensor was disposed"))
+    }
+
     fn evict(&mut self, id: i64, disposing: bool) -> Option<Tenant> {
         self.get(id)?;
         let (_, tenant) = self.slots[slot_of(id)].take()?;
@@ -85,13 +89,14 @@ impl Context {
 
     pub(super) fn tenant(&self, memory: &Memory) -> Result<Tenant> {
         self.check_alive()?;
-        self.tenants.borrow().get(memory.id).cloned().ok_or_else(|| error!(Disposed, "the tensor was disposed"))
+        self.tenants.borrow().find(memory).cloned()
     }
 
     /// Refuses a source whose context or memory is gone.
     pub fn check(&self, source: &Expr) -> Result<()> {
         self.check_alive()?;
-        source.memories().try_for_each(|memory| self.tenant(memory).map(drop))
+        let tenants = self.tenants.borrow();
+        source.memories().try_for_each(|memory| tenants.find(memory).map(drop))
     }
 
     /// A buffer that is `zeroed`, or that the caller overwrites in full.

@@ -18,6 +18,7 @@ mod work;
 
 pub use memory::MemoryUse;
 pub(crate) use platform::same_texture;
+pub(crate) use prepared::Recipe;
 pub(crate) use texture::Texel;
 pub(crate) use transfer::{HostBytes, Mapped};
 

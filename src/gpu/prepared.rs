@@ -2,6 +2,7 @@
 
 use super::Context;
 use super::pipelines::Pipeline;
+use crate::error::Result;
 use crate::plan::Plan;
 use crate::prelude::*;
 use crate::source::{Expr, Memory, View};
@@ -11,7 +12,26 @@ use alloc::rc::Rc;
 /// Each key has one slot, and evicts whatever was there, so a look-up costs the same at any load.
 const CACHE_SLOTS: usize = 4096;
 /// Planning more dispatches than this costs little beside running them.
-const MOST_CACHED_LAUNCHES: usize = 4;
+const MOST_CACHED_LAUNCHES: usize = 8;
+/// Bounds the memory that the cache can hold.
+const LONGEST_KEY: usize = 768;
+
+/// Everything that decides a plan.
+#[derive(Clone, Copy)]
+pub(crate) struct Recipe<'a> {
+    pub dst: &'a View,
+    pub sources: &'a [&'a Expr],
+    /// The operation, and its other arguments.
+    pub settings: &'a [i64],
+}
+
+impl Recipe<'_> {
+    pub fn reads_dst(&self) -> bool {
+        self.sources.iter().any(|source| source.reads(&self.dst.memory))
+    }
+}
+
+pub(crate) type Planner<'a> = &'a dyn Fn(&mut Plan) -> Result<()>;
 
 pub(super) struct Binding {
     /// A place among the plan's temporaries, followed by its memories.
@@ -81,8 +101,9 @@ impl Context {
         Rc::new(prepared)
     }
 
-    /// `dst ← source` as [`Plan::set`] plans it, and the memories to run it on.
-    pub(super) fn prepare_set(&self, dst: &View, source: &Expr) -> crate::error::Result<(Rc<Prepared>, Vec<Memory>)> {
+    /// What `plan` makes of a recipe, and the memories to run it on. It is called only for a new recipe.
+    pub(super) fn prepare_once(&self, recipe: &Recipe, plan: Planner) -> Result<(Rc<Prepared>, Vec<Memory>)> {
+        let Recipe { dst, sources, settings } = *recipe;
         let cache = &mut *self.plans.borrow_mut();
         let mut memories = Vec::with_capacity(2);
         let key = &mut cache.key;
@@ -92,14 +113,18 @@ impl Context {
         };
         describe(key, dst.memory);
         key.extend_from_slice(&[dst.dtype as i64, dst.atomic.into(), dst.layout.offset]);
-        for list in [&dst.layout.shape, &dst.layout.strides, &source.shape] {
+        for list in [settings, &dst.layout.shape, &dst.layout.strides] {
             key.push(list.len() as i64);
             key.extend_from_slice(list);
         }
-        for node in &source.nodes {
-            node.describe(key);
-            if let Some(memory) = node.memory {
-                describe(key, memory);
+        for source in sources {
+            key.extend_from_slice(&[source.nodes.len() as i64, source.shape.len() as i64]);
+            key.extend_from_slice(&source.shape);
+            for node in &source.nodes {
+                node.describe(key);
+                if let Some(memory) = node.memory {
+                    describe(key, memory);
+                }
             }
         }
 
@@ -109,10 +134,10 @@ impl Context {
         if let Some((_, prepared)) = slot.as_ref().filter(|(known, _)| known == key) {
             return Ok((prepared.clone(), memories));
         }
-        let mut plan = Plan::new(self.limits);
-        plan.set(dst, source)?;
-        let prepared = self.prepare(plan, &mut memories);
-        if prepared.launches.len() <= MOST_CACHED_LAUNCHES && key.len() <= 256 {
+        let mut planned = Plan::new(self.limits);
+        plan(&mut planned)?;
+        let prepared = self.prepare(planned, &mut memories);
+        if prepared.launches.len() <= MOST_CACHED_LAUNCHES && key.len() <= LONGEST_KEY {
             *slot = Some((key.clone(), prepared.clone()));
         }
         Ok((prepared, memories))

@@ -4,7 +4,7 @@ use super::Context;
 use super::audit::{Flow, Health};
 use super::memory::Tenant;
 use super::pool::{Allocation, Resource, TENSOR_USAGES};
-use super::prepared::Prepared;
+use super::prepared::{Planner, Prepared, Recipe};
 use crate::error::Result;
 use crate::plan::{Plan, Shader};
 use crate::prelude::*;
@@ -77,10 +77,15 @@ impl Context {
         self.run_prepared(prepared, &memories, replaces)
     }
 
-    /// Queues `dst ← source`, which is planned once for each pair of layouts.
+    /// Queues what `plan` makes of a recipe, which writes all of its `dst`. Each recipe is planned once.
+    pub fn run_recipe(self: &Rc<Self>, recipe: Recipe, plan: Planner) -> Result<()> {
+        let (prepared, memories) = self.prepare_once(&recipe, plan)?;
+        self.run_prepared(prepared, &memories, recipe.dst.fills_memory() && !recipe.reads_dst())
+    }
+
+    /// Queues `dst ← source`.
     pub fn run_set(self: &Rc<Self>, dst: &View, source: &Expr) -> Result<()> {
-        let (prepared, memories) = self.prepare_set(dst, source)?;
-        self.run_prepared(prepared, &memories, dst.fills_memory() && !source.reads(&dst.memory))
+        self.run_recipe(Recipe { dst, sources: &[source], settings: &[] }, &|plan| plan.set(dst, source))
     }
 
     fn run_prepared(self: &Rc<Self>, prepared: Rc<Prepared>, memories: &[Memory], replaces: bool) -> Result<()> {

@@ -188,7 +188,7 @@ impl Engine {
                     steps.push(&Array::of3(
                         &step.kernel.into(),
                         &step.wgsl.into(),
-                        &numbers(&step.grid.map(i64::from)),
+                        &numbers(step.grid.map(i64::from).into()),
                     ));
                 }
                 return Ok(steps.into());
@@ -203,7 +203,7 @@ impl Engine {
             }
             Perform::Memory => {
                 let used = context.memory_use();
-                return Ok(numbers(&[used.live_bytes, used.cached_bytes, used.pipelines as i64]));
+                return Ok(numbers(vec![used.live_bytes, used.cached_bytes, used.pipelines as i64]));
             }
             Perform::Flush => context.flush(),
             Perform::BeginBatch => context.begin_batch(),

@@ -176,7 +176,7 @@ impl Engine {
                 let (image, options) = (input.array(), image_options(input));
                 let upload = |texture: &wgpu::Texture| call_back(&object, &raw(texture.as_webgpu())).map(drop);
                 let made = context.read_image(image, &upload, &options, input.optional_source()?.as_ref())?;
-                return Ok(Array::of2(&source_words(&made), &numbers(&placement(image, &options)?)).into());
+                return Ok(Array::of2(&source_words(&made), &numbers(placement(image, &options)?.into())).into());
             }
         };
         Ok(source_words(&made))

@@ -44,7 +44,7 @@ export function isSupported(): boolean {
 }
 
 /** Asked for here and not in Rust, so that the GPU starts while the wasm loads. */
-async function requestDevice(): Promise<GPUDevice> {
+async function requestDevice(found: Promise<GPUAdapter | null> | undefined): Promise<GPUDevice> {
   const raised = [
     'maxBufferSize',
     'maxStorageBufferBindingSize',
@@ -52,7 +52,7 @@ async function requestDevice(): Promise<GPUDevice> {
     'maxTextureDimension2D',
   ] as const;
   try {
-    const adapter = await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
+    const adapter = await found;
     if (!adapter) throw new Error('it found no adapter');
     return await adapter.requestDevice({
       requiredLimits: Object.fromEntries(raised.map((name) => [name, adapter.limits[name]])),
@@ -77,6 +77,12 @@ export async function init(settings?: InitOptions): Promise<Gpu> {
   const cap = count(cacheBytes, 'cacheBytes');
   const missing = whatIsMissing();
   if (missing) throw new RestrideError('unsupported', missing);
-  const [used] = await Promise.all([device ?? requestDevice(), load(wasm as WasmSource | undefined).then(rehearse)]);
+  const adapter = device ? undefined : navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
+  // The device takes longest, so the wasm is unpacked only once that request is on its way.
+  const turn = adapter?.catch(() => {});
+  const [used] = await Promise.all([
+    device ?? requestDevice(adapter),
+    load(wasm as WasmSource | undefined, turn).then(rehearse),
+  ]);
   return new Gpu(new Session((await open(used, !device, cap, onError)) as Engine));
 }

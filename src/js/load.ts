@@ -8,8 +8,9 @@ export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
 type Start = (options: { module_or_path: WasmSource | Promise<Response> }) => Promise<unknown>;
 
 /** The wasm is gzipped before it is put in base64, so that a server's gzip takes the base64 back out. */
-async function unpack(packed: Promise<{ default: string }>): Promise<Response> {
-  const text = atob((await packed).default);
+async function unpack(packed: Promise<{ default: string }>, turn: unknown): Promise<Response> {
+  const [module] = await Promise.all([packed, turn]);
+  const text = atob(module.default);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const unpacked = new Response(bytes).body?.pipeThrough(new DecompressionStream('gzip'));
@@ -18,15 +19,16 @@ async function unpack(packed: Promise<{ default: string }>): Promise<Response> {
 
 /**
  * A function that starts the module once. After a failure it tries again.
+ * The download starts at once, and the work on this thread waits for `turn`.
  * @internal
  */
 export function loader(
   start: Start,
   embedded: () => Promise<{ default: string }>,
-): (source?: WasmSource) => Promise<unknown> {
+): (source?: WasmSource, turn?: Promise<unknown>) => Promise<unknown> {
   let started: Promise<unknown> | undefined;
-  return (source) =>
-    (started ??= start({ module_or_path: source ?? unpack(embedded()) }).catch((error: unknown) => {
+  return (source, turn) =>
+    (started ??= start({ module_or_path: source ?? unpack(embedded(), turn) }).catch((error: unknown) => {
       started = undefined;
       throw new RestrideError('unsupported', `the wasm did not load: ${String(error)}`);
     }));

@@ -52,7 +52,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn ints(&mut self) -> Vec<i64> {
-        (0..self.index()).map(|_| self.int()).collect()
+        let count = self.index();
+        self.words.by_ref().take(count).map(|&number| number as i64).collect()
     }
 
     pub fn optional_ints(&mut self) -> Option<Vec<i64>> {
@@ -67,7 +68,11 @@ impl<'a> Reader<'a> {
 
     /// UTF-8.
     pub fn text(&mut self) -> String {
-        let mut bytes = vec![0; self.index()];
+        let count = self.index();
+        if count == 0 {
+            return String::new();
+        }
+        let mut bytes = vec![0; count];
         bytes.iter_mut().for_each(|byte| *byte = self.number() as u8);
         String::from_utf8(bytes).unwrap_or_default()
     }
@@ -136,8 +141,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub(super) fn numbers(list: &[i64]) -> JsValue {
-    keep(&list.iter().map(|&number| number as f64).collect::<Vec<_>>())
+pub(super) fn numbers(list: Vec<i64>) -> JsValue {
+    keep(&list.into_iter().map(|number| number as f64).collect::<Vec<_>>())
 }
 
 pub(super) fn source_words(expr: &Expr) -> JsValue {
@@ -155,5 +160,5 @@ pub(super) fn source_words(expr: &Expr) -> JsValue {
         }
         node.describe(&mut words);
     }
-    numbers(&words)
+    numbers(words)
 }

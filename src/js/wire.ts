@@ -3,7 +3,11 @@
 import { isList, refuse } from './check.js';
 
 /** A list or a string travels with its length first. `Words` are spliced in as they are. */
-export type Part = number | boolean | string | readonly Part[] | Words | { readonly spread: readonly Part[] };
+export type Part = number | boolean | string | readonly Part[] | Words | Spread;
+
+interface Spread {
+  readonly spread: readonly Part[];
+}
 
 /** What the engine returns: a source, or a few numbers. */
 export interface Words {
@@ -34,17 +38,19 @@ function reserve(count: number): number {
 }
 
 function push(part: Part): void {
-  if (typeof part === 'string') {
-    push([...new TextEncoder().encode(part)]);
-  } else if (typeof part !== 'object') {
+  if (typeof part === 'number') {
     const at = reserve(1);
-    words[at] = Number(part);
+    words[at] = part;
+  } else if (Array.isArray(part)) {
+    push(part.length);
+    for (const item of part as Part[]) push(item);
+  } else if (typeof part !== 'object') {
+    push(typeof part === 'string' ? [...new TextEncoder().encode(part)] : Number(part));
   } else if ('numbers' in part) {
-    let at = reserve(part.numbers.length);
-    for (const number of part.numbers) words[at++] = number;
+    const at = reserve(part.numbers.length);
+    words.set(part.numbers, at);
   } else {
-    if (!('spread' in part)) push(part.length);
-    for (const item of 'spread' in part ? part.spread : part) push(item);
+    for (const item of (part as Spread).spread) push(item);
   }
 }
 

@@ -1,6 +1,6 @@
 //! Several sources side by side.
 
-use super::Product;
+use super::{Operation, Product};
 use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
 use crate::layout::resolve_axis;
@@ -38,26 +38,34 @@ impl Context {
             );
             shape[axis] += source.shape[axis];
         }
-        self.produce(Product { shape: &shape, dtype, out }, sources, &|plan, dst| {
-            // Written one by one, short rows that start inside sectors would write each sector twice.
-            let row_bytes = |source: &Expr| source.shape[axis..].iter().product::<i64>() * dtype.width();
-            let is_ragged = shape[..axis].iter().product::<i64>() > 1
-                && sources.iter().any(|source| row_bytes(source) % SECTOR != 0 && row_bytes(source) < SHORT_ROW_BYTES);
-            if is_ragged
-                && sources.len() <= MOST_FUSED
-                && dst.expr().bytes() >= plan.limits.small_bytes.max(1)
-                && let Ok(joined) = Expr::join(&sources.iter().map(|&source| source.clone()).collect::<Vec<_>>(), axis)
-            {
-                plan.assign(dst, &joined);
-                return Ok(());
-            }
-            let mut start = 0;
-            for source in sources {
-                plan.assign(&dst.narrow(axis, start, source.shape[axis], 1), source);
-                start += source.shape[axis];
-            }
-            Ok(())
-        })
+        self.produce(
+            Product { shape: &shape, dtype, out },
+            sources,
+            &[Operation::Concat as i64, axis as i64],
+            &|plan, dst| {
+                // Written one by one, short rows that start inside sectors would write each sector twice.
+                let row_bytes = |source: &Expr| source.shape[axis..].iter().product::<i64>() * dtype.width();
+                let is_ragged = shape[..axis].iter().product::<i64>() > 1
+                    && sources
+                        .iter()
+                        .any(|source| row_bytes(source) % SECTOR != 0 && row_bytes(source) < SHORT_ROW_BYTES);
+                if is_ragged
+                    && sources.len() <= MOST_FUSED
+                    && dst.expr().bytes() >= plan.limits.small_bytes.max(1)
+                    && let Ok(joined) =
+                        Expr::join(&sources.iter().map(|&source| source.clone()).collect::<Vec<_>>(), axis)
+                {
+                    plan.assign(dst, &joined);
+                    return Ok(());
+                }
+                let mut start = 0;
+                for source in sources {
+                    plan.assign(&dst.narrow(axis, start, source.shape[axis], 1), source);
+                    start += source.shape[axis];
+                }
+                Ok(())
+            },
+        )
     }
 
     pub fn stack(self: &Rc<Self>, sources: &[&Expr], axis: i64, out: Option<&Expr>) -> Result<Expr> {

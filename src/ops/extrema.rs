@@ -1,6 +1,6 @@
 //! The index of the greatest or least element, as a reduction over arg-index pairs.
 
-use super::Product;
+use super::{Operation, Product};
 use crate::dtype::{DType, Kind};
 use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
@@ -56,7 +56,8 @@ impl Context {
         };
         ensure!(count > 0, InvalidDimensions, "shape {} has no elements to compare", List(&source.shape));
         ensure!(count < 1 << 30, LimitExceeded, "{count} elements are past the limit of 2^30 to compare");
-        self.produce(Product { shape: &shape, dtype: DType::Int32, out }, &[source], &|plan, dst| {
+        let settings = [Operation::Extremum as i64, extremum as i64, axis.is_some().into()];
+        self.produce(Product { shape: &shape, dtype: DType::Int32, out }, &[&values], &settings, &|plan, dst| {
             let values = if axis.is_some() { values.clone() } else { plan.flatten(&values) };
             plan.reduce(dst, &candidates(&values, extremum)?);
             Ok(())

@@ -1,6 +1,6 @@
 //! An image as a model's input: resized, reordered and normalised in one pass.
 
-use super::Product;
+use super::{Operation, Product};
 use crate::dtype::{DType, Kind};
 use crate::error::{List, Result, ensure};
 use crate::gpu::{Context, Texel};
@@ -137,21 +137,21 @@ impl Context {
         )?;
         let product = Product { shape: &shape[usize::from(unbatched)..], dtype, out };
         let result = self.fill_texture(&texture, upload).and_then(|()| {
-            self.produce(product, &[], &|plan, dst| {
+            let start = [place[0].max(0), place[1].max(0)];
+            let count = [(height - start[0]).min(place[2]), (width - start[1]).min(place[3])];
+            let picture = finish(&sample(texture, image, place, &[channels, count[0], count[1]], options)?, options)?;
+            let bar = finish(&Expr::constant(options.fill.into(), &[channels, 1, 1], DType::Float32)?, options)?;
+            let settings = [Operation::Image as i64, options.channels_first.into(), start[0], start[1]];
+            self.produce(product, &[&picture, &bar], &settings, &|plan, dst| {
                 let order: &[i64] = if options.channels_first { &[0, 1, 2] } else { &[2, 0, 1] };
                 let mut planes = dst.with_layout(dst.layout.reshape(&shape[1..])?.permute(order)?);
-                for axis in [1, 2] {
-                    let (extent, start) = (planes.layout.shape[axis], place[axis - 1].max(0));
-                    let end = extent.min(start + place[axis + 1]);
-                    for bar in [planes.narrow(axis, 0, start, 1), planes.narrow(axis, end, extent - end, 1)] {
-                        plan.assign(
-                            &bar,
-                            &finish(&Expr::constant(options.fill.into(), &bar.layout.shape, DType::Float32)?, options)?,
-                        );
-                    }
-                    planes = planes.narrow(axis, start, end - start, 1);
+                for (axis, (start, count)) in (1..).zip(start.into_iter().zip(count)) {
+                    let rest = planes.layout.shape[axis] - start - count;
+                    plan.set(&planes.narrow(axis, 0, start, 1), &bar)?;
+                    plan.set(&planes.narrow(axis, start + count, rest, 1), &bar)?;
+                    planes = planes.narrow(axis, start, count, 1);
                 }
-                plan.assign(&planes, &finish(&sample(texture, image, place, &planes.layout.shape, options)?, options)?);
+                plan.assign(&planes, &picture);
                 Ok(())
             })
         });

@@ -22,7 +22,7 @@ pub use textures::TextureOptions;
 
 use crate::dtype::DType;
 use crate::error::{List, Result, ensure};
-use crate::gpu::Context;
+use crate::gpu::{Context, Recipe};
 use crate::layout::{Layout, element_count};
 use crate::plan::{Plan, check_writable};
 use crate::prelude::*;
@@ -47,6 +47,17 @@ pub(crate) struct Product<'a> {
     pub shape: &'a [i64],
     pub dtype: DType,
     pub out: Option<&'a Expr>,
+}
+
+/// The first of a cached plan's settings.
+#[derive(Clone, Copy)]
+enum Operation {
+    Concat,
+    Pad,
+    Take,
+    Extremum,
+    #[cfg(all(target_arch = "wasm32", feature = "js"))]
+    Image,
 }
 
 impl Context {
@@ -94,18 +105,12 @@ impl Context {
         self.keep_if(&copy, self.run_set(&copy, source))
     }
 
-    /// Runs `fill`, which writes every element of the product, as if `sources` were read in full first.
-    fn produce(
-        self: &Rc<Self>,
-        product: Product,
-        sources: &[&Expr],
-        fill: &dyn Fn(&mut Plan, &View) -> Result<()>,
-    ) -> Result<Expr> {
+    /// Runs `fill` on a new tensor, which is kept only if that worked, or on an `out` that fits.
+    fn fill(self: &Rc<Self>, product: Product, fill: &dyn Fn(&View) -> Result<()>) -> Result<Expr> {
         let Product { shape, dtype, out } = product;
-        let mut plan = self.plan();
         let Some(out) = out else {
             let view = self.new_view(shape, dtype, BufferUsages::empty(), false)?;
-            return self.keep_if(&view, fill(&mut plan, &view).and_then(|()| self.run(plan, true)));
+            return self.keep_if(&view, fill(&view));
         };
         let view = out.view()?;
         ensure!(
@@ -116,17 +121,31 @@ impl Context {
             List(shape)
         );
         ensure!(view.dtype == dtype, DtypeMismatch, "out is {}, and the result {dtype}", view.dtype);
-        check_writable(&view)?;
-        let is_read = sources.iter().any(|source| source.reads(&view.memory));
-        if is_read {
-            let apart = plan.temporary(dtype, shape);
-            fill(&mut plan, &apart)?;
-            plan.assign(&view, &apart.expr());
-        } else {
-            fill(&mut plan, &view)?;
-        }
-        self.run(plan, view.fills_memory() && !is_read)?;
-        Ok(out.clone())
+        fill(&view).map(|()| out.clone())
+    }
+
+    /// Runs what `write` plans, which is every element of the product, as if `sources` were read in full first.
+    /// The plan is cached, so `write` depends on nothing but the sources, the `settings` and the view.
+    fn produce(
+        self: &Rc<Self>,
+        product: Product,
+        sources: &[&Expr],
+        settings: &[i64],
+        write: &dyn Fn(&mut Plan, &View) -> Result<()>,
+    ) -> Result<Expr> {
+        self.fill(product, &|dst| {
+            let recipe = Recipe { dst, sources, settings };
+            self.run_recipe(recipe, &|plan| {
+                check_writable(dst)?;
+                if !recipe.reads_dst() {
+                    return write(plan, dst);
+                }
+                let apart = plan.temporary(dst.dtype, &dst.layout.shape);
+                write(plan, &apart)?;
+                plan.assign(dst, &apart.expr());
+                Ok(())
+            })
+        })
     }
 
     pub fn wrap(&self, buffer: &wgpu::Buffer, dtype: DType, layout: Layout) -> Result<Expr> {

@@ -55,9 +55,7 @@ impl Context {
 
     /// The source in a new tensor, or in an `out` of exactly its shape.
     pub(super) fn store(self: &Rc<Self>, source: &Expr, out: Option<&Expr>) -> Result<Expr> {
-        self.produce(Product { shape: &source.shape, dtype: source.dtype(), out }, &[source], &|plan, dst| {
-            plan.set(dst, source)
-        })
+        self.fill(Product { shape: &source.shape, dtype: source.dtype(), out }, &|dst| self.run_set(dst, source))
     }
 
     pub fn transpose_batched(

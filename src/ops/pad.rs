@@ -1,6 +1,6 @@
 //! A source with a border around it.
 
-use super::Product;
+use super::{Operation, Product};
 use crate::dtype::DType;
 use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
@@ -47,7 +47,11 @@ impl Context {
             );
             *extent = extent.saturating_add(before).saturating_add(after);
         }
-        self.produce(Product { shape: &shape, dtype: source.dtype(), out }, &[source], &|plan, dst| {
+        let mut settings =
+            vec![Operation::Pad as i64, (mode == PadMode::Reflect).into(), (mode == PadMode::Wrap).into()];
+        settings.extend_from_slice(widths.as_flattened());
+        let sources = [source, value.as_ref().unwrap_or(source)];
+        self.produce(Product { shape: &shape, dtype: source.dtype(), out }, &sources, &settings, &|plan, dst| {
             if let Some(folded) = folded(source, widths, mode, plan.limits) {
                 plan.assign(dst, &folded);
                 return Ok(());

@@ -1,6 +1,6 @@
 //! Elements picked along an axis by a tensor of indices.
 
-use super::Product;
+use super::{Operation, Product};
 use crate::dtype::{DType, Kind};
 use crate::error::{Error, List, Result, ensure, error};
 use crate::gpu::Context;
@@ -105,24 +105,29 @@ impl Context {
             "axis {axis} of shape {} has no elements to take",
             List(&source.shape)
         );
-        self.produce(Product { shape: &shape, dtype: source.dtype(), out }, &[source, indices], &|plan, dst| {
-            if dst.layout.size() == 0 {
-                return Ok(());
-            }
-            let (mut table, mut dst) = (plan.stored(source), dst.clone());
-            // Whole rows move in the widest elements that they allow.
-            for wide in [DType::Uint32, DType::Uint64, DType::Complex128]
-                .into_iter()
-                .filter(|wide| !after.is_empty() && wide.width() > source.dtype().width())
-            {
-                if let (Ok(wide_table), Ok(wide_dst)) = (table.reinterpret(wide), dst.reinterpret(wide)) {
-                    (table, dst) = (wide_table, wide_dst);
+        self.produce(
+            Product { shape: &shape, dtype: source.dtype(), out },
+            &[source, indices],
+            &[Operation::Take as i64, axis as i64],
+            &|plan, dst| {
+                if dst.layout.size() == 0 {
+                    return Ok(());
                 }
-            }
-            let padded = [&indices.shape[..], &vec![1; after.len()]].concat();
-            let indices = plan.stored(indices).expr().rearrange(&|layout| layout.reshape(&padded))?;
-            look_up(plan, &dst, &table, axis, &resolve(&indices, extent)?)
-        })
+                let (mut table, mut dst) = (plan.stored(source), dst.clone());
+                // Whole rows move in the widest elements that they allow.
+                for wide in [DType::Uint32, DType::Uint64, DType::Complex128]
+                    .into_iter()
+                    .filter(|wide| !after.is_empty() && wide.width() > source.dtype().width())
+                {
+                    if let (Ok(wide_table), Ok(wide_dst)) = (table.reinterpret(wide), dst.reinterpret(wide)) {
+                        (table, dst) = (wide_table, wide_dst);
+                    }
+                }
+                let padded = [&indices.shape[..], &vec![1; after.len()]].concat();
+                let indices = plan.stored(indices).expr().rearrange(&|layout| layout.reshape(&padded))?;
+                look_up(plan, &dst, &table, axis, &resolve(&indices, extent)?)
+            },
+        )
     }
 }
 

@@ -183,7 +183,7 @@ impl Context {
                 self.copy_texture(memory, &rows.memory, row_bytes, false)
             })?;
             let product = Product { shape: &shape[usize::from(flat)..], dtype: texel.dtype, out };
-            self.produce(product, &[], &|plan, dst| plan.set(dst, &rows.expr()))
+            self.fill(product, &|dst| self.run_set(dst, &rows.expr()))
         })
     }
 

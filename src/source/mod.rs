@@ -165,13 +165,16 @@ impl Expr {
 
     /// Applies one view operation to every layout.
     pub fn rearrange(&self, view: &dyn Fn(&Layout) -> Result<Layout>) -> Result<Expr> {
-        let shape = view(&Layout::flat(&self.shape))?.shape;
-        let mut nodes = self.nodes.clone();
-        for node in &mut nodes {
-            if let Some(layout) = &mut node.layout {
-                *layout = view(layout)?;
-            }
+        let (mut nodes, mut shape) = (Vec::with_capacity(self.nodes.len()), None);
+        for node in &self.nodes {
+            let layout = node.layout.as_ref().map(view).transpose()?;
+            shape = shape.or_else(|| Some(layout.as_ref()?.shape.clone()));
+            nodes.push(Node { term: node.term.clone(), layout, ..*node });
         }
+        let shape = match shape {
+            Some(shape) => shape,
+            None => view(&Layout::flat(&self.shape))?.shape,
+        };
         Ok(Expr { shape, nodes, position: 0 })
     }
 

@@ -53,7 +53,7 @@ impl Bindings {
             }
             self.hidden.push((layout, window));
         }
-        let is_stored = source.nodes.len() == 1 && source.nodes[0].term.op.is_load();
+        let is_stored = source.as_view().is_some();
         let own = if is_stored { self.hidden[first].clone() } else { (Layout::dense(&source.shape), None) };
         let is_packed = own.0.is_dense() && own.0.offset * source.dtype().width() % 4 == 0;
         self.declared.push(own);

@@ -144,7 +144,9 @@ impl UserKernel {
             return Ok(program.clone());
         }
         let program = write(&self.spec, &forms)?;
-        variants.truncate(MOST_VARIANTS - 1);
+        if variants.len() == MOST_VARIANTS {
+            variants.remove(0);
+        }
         variants.push((forms, program.clone()));
         Ok(program)
     }
