@@ -16,10 +16,11 @@ const SHRINK = [
   // The lowest addresses are the far end of the stack, and the rest of memory starts as zeros.
   '--low-memory-unused',
   '--zero-filled-memory',
-  // Inlining a large function, or sharing code between near twins, saves bytes that gzip would have saved better.
+  // These passes save bytes that gzip would have saved better, and break up the repeats that it finds.
   '--one-caller-inline-max-function-size=16',
   '--skip-pass=merge-similar-functions',
   '--skip-pass=local-cse',
+  '--skip-pass=code-pushing',
   // The control flow is rebuilt from scratch, and takes two rounds to tidy.
   '--flatten',
   '--rereloop',
@@ -59,7 +60,7 @@ async function buildWasm(name, feature) {
   run('wasm-bindgen', compiled, ...plain, `--out-dir=${GENERATED}`, `--out-name=${name}`);
   const names = run('wasm-opt', wasm, ...SHRINK, '--minify-imports-and-exports-and-modules', '-o', wasm);
   writeFileSync(glue, rename(readFileSync(glue, 'utf8'), JSON.parse(names)));
-  const packed = Buffer.from(await gzipAsync(readFileSync(wasm), { numiterations: 5 })).toString('base64');
+  const packed = Buffer.from(await gzipAsync(readFileSync(wasm), { numiterations: 15 })).toString('base64');
   writeFileSync(`${GENERATED}/${name}-wasm.ts`, `export default '${packed}' as string;\n`);
 }
 

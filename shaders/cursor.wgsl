@@ -54,6 +54,11 @@ fn inside(at: Cursor) -> bool {
     return (at.edge0 & at.edge1) < 0;
 }
 
+// Not in words.wgsl, whose names a user's kernel cannot take.
+fn blend(old: u32, fresh: u32, mask: u32) -> u32 {
+    return (old & ~mask) | (fresh & mask);
+}
+
 // Each kernel's file supplies run_thread.
 @compute @workgroup_size(THREADS)
 fn main(

@@ -73,7 +73,7 @@ fn run_thread(group: u32, index: u32) {
         let run = consume(Seek(Cursor(), u32(corner.edge0) + a), PADDED_RUN);
         let outer = walk(run.rest);
         let row = along(FIRST_RUN, outer.at, run.at.edge0);
-        rows[a] = select(-1, row.at.dst, (outer.rest | row.rest) == 0u && corner.edge1 < count_b + HALO);
+        rows[a] = select(-1, row.at.dst, (outer.rest | row.rest) == 0u);
         if (a % PER_UNIT == 0u) {
             inputs_a[a / PER_UNIT] = inputs_of(row.at);
         }

@@ -12,8 +12,8 @@ import { gpuTime, wallTime } from './meter.js';
 /** @import { Case, Row, Run } from '../types.js' */
 
 const REPEATS = 15;
-/** The planner was tuned on the seeds below 1000. */
-const FIRST_FRESH_SEED = 1000;
+/** The planner was tuned on the seeds below 2000. */
+const FIRST_FRESH_SEED = 2000;
 
 /** @type {Record<string, Case[]>} */
 export const CASES = {

@@ -62,8 +62,9 @@ impl<'a> BoxShape<'a> {
         let (axes, width) = (&piece.space.axes, piece.width(0));
         let dst = Side::new(piece, 0, |bytes| if bytes < LONGEST_JOINED_RUN { SECTOR } else { 0 });
         let src = Side::new(piece, piece.task.main, |_| 2 * SECTOR);
+        // Wide elements can spare the time for overlap, which saves a pipeline for each length.
+        let run = if width >= 4 && axes[0].extent > 12 { 8 } else { share(axes[0].extent, 8) };
         // One long run is cheaper to drop into the image than several short ones.
-        let run = share(axes[0].extent, 8);
         let is_one_run = run == axes[0].extent && axes[1].strides[0] == run * axes[0].strides[0];
         let second = if is_one_run { 1 } else { src.order[usize::from(src.order[0] == 0)] };
         let mut block = vec![1; axes.len()];

@@ -24,7 +24,7 @@ fn pays(piece: &Piece, first: &Axis, next: &Axis) -> bool {
         Some(_) => bytes < 2048 || step > SECTOR,
         None if first.strides[0] > 1 => piece.space.axes.len() > 2,
         None if width < 4 => bytes < 128 && (step > width || !is_streaming),
-        None => bytes < 56 && step == width,
+        None => step == width && (bytes < 56 || width == 4 && bytes < 512 && piece.space.axes.len() > 4),
     }
 }
 

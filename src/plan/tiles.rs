@@ -50,12 +50,19 @@ fn take_sides(piece: &Piece, left: &mut Vec<Axis>, across: usize) -> [Vec<Axis>;
 pub(super) fn launch(piece: &Piece) -> Option<Launch> {
     let (width, main, across) = (piece.width(0), piece.task.main, piece.across()?);
     let is_dense = piece.space.axes[0].strides[0] == 1;
-    if width < 4 && !is_dense || piece.windows.len() > 1 + MOST_INPUTS {
+    // The gather splits pixels of up to three bytes in its registers.
+    let is_pixels = piece.source_step(&piece.space.axes[0]) < 4;
+    if width < 4 && !is_dense || is_pixels || piece.windows.len() > 1 + MOST_INPUTS {
         return None;
     }
     let mut left = piece.space.clone();
     let edge_a = add_counters(&mut left);
     let [mut run, b] = take_sides(piece, &mut left.axes, across);
+    // Narrow elements load fastest upwards.
+    for axis in run.iter_mut().filter(|axis| axis.strides[main] < 0) {
+        left.offsets.iter_mut().zip(&axis.strides).for_each(|(offset, stride)| *offset += (axis.extent - 1) * stride);
+        *axis = axis.stepped(axis.extent, -1);
+    }
     // Loading several elements of A at once needs every input to run straight through them.
     let straight = run.windows(2).take(GROUP_AXES - 1).take_while(|pair| pair[0].continues_in(&pair[1], 1)).count();
     let mut outer = run.split_off(1 + straight);

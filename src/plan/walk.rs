@@ -66,7 +66,8 @@ impl Walk {
             self.repeat = self.take(axis, repeat, repeat);
         }
         cover(self, &[PAGE_BYTES; 2]);
-        if self.left.axes.iter().any(|axis| piece.repeats_along(axis)) {
+        let is_far = |axis: &Axis| piece.repeats_along(axis) && axis.strides[0] * piece.width(0) > 16 * REPEATED_BYTES;
+        if self.left.axes.iter().any(is_far) {
             cover(self, &[REPEATED_BYTES]);
             self.digits.extend(self.left.axes.extract_if(.., |axis| piece.repeats_along(axis)));
         }

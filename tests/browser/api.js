@@ -237,22 +237,21 @@ export async function whatIsMissingIsNamed() {
 }
 
 export async function growingLengthsCompileFewPipelines() {
-  for (const [dtype, columns] of [
-    ['float32', 192],
-    ['float16', 256],
-    ['uint8', 512],
-  ]) {
+  for (const dtype of ['float32', 'float16', 'uint8']) {
     const gpu = await open();
-    const [src, dst] = [gpu.empty([1000 * columns], dtype), gpu.empty([1000 * columns], dtype)];
-    const shaders = new Set();
-    for (let length = 1; length <= 1000; length++) {
-      const steps = gpu.explain(
-        dst.asStrided({ shape: [columns, length] }),
-        src.asStrided({ shape: [length, columns] }).permute(1, 0),
-      );
-      steps.forEach((step) => shaders.add(step.wgsl));
+    const [src, dst] = [gpu.empty([4_096_000], dtype), gpu.empty([4_096_000], dtype)];
+    for (const [shapeOf, axes] of [
+      [(length) => [length, 512], [1, 0]],
+      [(length) => [4096, length], [1, 0]],
+      [(length) => [32, length, 128], [0, 2, 1]],
+    ]) {
+      const shaders = new Set();
+      for (let length = 1; length <= 1000; length++) {
+        const source = src.asStrided({ shape: shapeOf(length) }).permute(axes);
+        for (const step of gpu.explain(dst.asStrided({ shape: source.shape }), source)) shaders.add(step.wgsl);
+      }
+      ok(shaders.size <= 8, `at most 8 pipelines for ${dtype} ${shapeOf('n')}, where there are ${shaders.size},`);
     }
-    ok(shaders.size <= 8, `at most 8 pipelines for ${dtype}, where there are ${shaders.size},`);
   }
 }
 

@@ -1,9 +1,10 @@
 //! `concat`, `stack`, `pad` and `take`.
 
 use crate::harness::*;
-use crate::random::place;
+use crate::random::{Mirrored, place};
 use fastrand::Rng;
-use restride::{Code, DType, Limits, PadMode, Scalar};
+use restride::reference::Array;
+use restride::{Code, DType, Limits, PadMode, Scalar, Tensor};
 
 /// The index of the source that NumPy's pad shows at a distance from its start.
 fn padded_index(i: i64, extent: i64, mode: PadMode) -> usize {
@@ -20,6 +21,19 @@ fn padded_index(i: i64, extent: i64, mode: PadMode) -> usize {
         PadMode::Wrap => i.rem_euclid(extent),
         PadMode::Reflect => folded.min(2 * extent - 2 - folded),
     }) as usize
+}
+
+const MODES: [PadMode; 4] = [PadMode::Constant(Scalar::Int(7)), PadMode::Edge, PadMode::Reflect, PadMode::Wrap];
+
+async fn check_pad(source: &Tensor, values: &Array<u128>, widths: &[[i64; 2]], mode: PadMode) {
+    let fill = if let PadMode::Constant(Scalar::Int(value)) = mode { bits(value as i64, source.dtype()) } else { 0 };
+    let mut expected = values.clone();
+    for (axis, [before, after]) in widths.iter().enumerate() {
+        let (extent, border) = (values.shape[axis] as i64, expected.pick(axis, &[0]).map(|_| fill));
+        let picked: Vec<usize> = (-before..extent + after).map(|i| padded_index(i, extent, mode)).collect();
+        expected = expected.join(&border, axis).pick(axis, &picked);
+    }
+    assert_reads(&source.pad(widths, mode, None).unwrap(), &expected, &format!("{source:?} {widths:?} {mode:?}")).await;
 }
 
 gpu_tests! {
@@ -56,17 +70,38 @@ gpu_tests! {
         for limits in [Limits::DEFAULT, TUNED, TINY] {
             let (gpu, rng) = (gpu_with(limits).await, &mut Rng::with_seed(10));
             for round in 0..if limits == Limits::DEFAULT { 60 } else { 12 } {
-                let (dtype, mode) = (ONE_OF_EACH_WIDTH[round % 3], [PadMode::Constant(Scalar::Int(7)), PadMode::Edge, PadMode::Reflect, PadMode::Wrap][round % 4]);
+                let (dtype, mode) = (ONE_OF_EACH_WIDTH[round % 3], MODES[round % 4]);
                 let shape: Vec<usize> = (0..rng.usize(1..4)).map(|_| [1, 2, 3, 5, 20][rng.usize(..5)]).collect();
                 let widths: Vec<[i64; 2]> = shape.iter().map(|_| [(); 2].map(|()| [0, 1, 2, 13][rng.usize(..4)])).collect();
                 let placed = place(&gpu, rng, &shape, dtype);
-                let mut expected = placed.values();
-                for (axis, [before, after]) in widths.iter().enumerate() {
-                    let (extent, border) = (shape[axis] as i64, expected.pick(axis, &[0]).map(|_| bits(7, dtype)));
-                    expected = expected.join(&border, axis).pick(axis, &(-before..extent + after).map(|i| padded_index(i, extent, mode)).collect::<Vec<_>>());
-                }
-                assert_reads(&placed.view.source.pad(&widths, mode, None).unwrap(), &expected, &format!("{dtype} {shape:?} {widths:?} {mode:?}")).await;
+                check_pad(&placed.view.source, &placed.values(), &widths, mode).await;
             }
+        }
+    }
+
+    async fn pad_of_a_large_transposed_and_flipped_view() {
+        for (dtype, limits) in [(DType::Float16, TUNED), (DType::Float32, TUNED), (DType::Int64, Limits { binding_bytes: 32 << 10, ..TUNED })] {
+            let (gpu, array) = (gpu_with(limits).await, random_array(&mut Rng::with_seed(12), &[251, 61], dtype));
+            let turned = Mirrored { source: upload(&gpu, &array, dtype), array }.permute(&[1, 0]).slice(1, None, None, -1);
+            for mode in MODES {
+                check_pad(&turned.source, &turned.array, &[[2, 1], [3, 5]], mode).await;
+            }
+        }
+    }
+
+    async fn calls_that_differ_in_one_setting_do_not_share_a_plan() {
+        let gpu = gpu().await;
+        let array = line(vec![5, 9, 1, 2, 0, 7, 8, 3, 4]).reshape(&[3, 3]);
+        let x = upload(&gpu, &array, DType::Uint32);
+        for widths in [[[1, 0], [0, 1]], [[0, 1], [1, 0]]] {
+            for mode in MODES.into_iter().chain([PadMode::Constant(Scalar::Int(8))]) {
+                check_pad(&x, &array, &widths, mode).await;
+            }
+        }
+        for (axis, greatest, least) in [(0, [2, 0, 1], [1, 1, 0]), (1, [1, 2, 0], [2, 1, 1])] {
+            assert_eq!(x.argmax(Some(axis), None).unwrap().read::<i32>().await.unwrap(), greatest);
+            assert_eq!(x.argmin(Some(axis), None).unwrap().read::<i32>().await.unwrap(), least);
+            assert_reads(&x.take_listed(&[2, 0, 1], Some(axis), None).unwrap(), &array.pick(axis as usize, &[2, 0, 1]), "take").await;
         }
     }
 
