@@ -60,7 +60,9 @@ async function buildWasm(name, feature) {
   run('wasm-bindgen', compiled, ...plain, `--out-dir=${GENERATED}`, `--out-name=${name}`);
   const names = run('wasm-opt', wasm, ...SHRINK, '--minify-imports-and-exports-and-modules', '-o', wasm);
   writeFileSync(glue, rename(readFileSync(glue, 'utf8'), JSON.parse(names)));
-  const packed = Buffer.from(await gzipAsync(readFileSync(wasm), { numiterations: 15 })).toString('base64');
+  const packed = Buffer.from(await gzipAsync(readFileSync(wasm), { numiterations: 15, blocksplittingmax: 0 })).toString(
+    'base64',
+  );
   writeFileSync(`${GENERATED}/${name}-wasm.ts`, `export default '${packed}' as string;\n`);
 }
 
