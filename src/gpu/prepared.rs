@@ -52,8 +52,8 @@ pub(super) struct Launch {
 pub(super) struct Prepared {
     pub temporaries: Vec<i64>,
     pub launches: Vec<Launch>,
-    /// Whether each memory is written.
-    pub writes: Vec<bool>,
+    /// Whether each memory is written, if it is bound at all.
+    pub writes: Vec<Option<bool>>,
 }
 
 #[derive(Default)]
@@ -85,8 +85,8 @@ impl Context {
                 let mut slot = (-1 - window.memory.id) as usize;
                 if window.memory.id >= 0 {
                     let index = place_among(memories, window.memory);
-                    prepared.writes.resize(memories.len(), false);
-                    prepared.writes[index] |= is_written;
+                    prepared.writes.resize(memories.len(), None);
+                    prepared.writes[index] = prepared.writes[index].max(Some(is_written));
                     slot = prepared.temporaries.len() + index;
                 }
                 bindings.push(Binding { slot, start: window.start, bytes: window.bytes, is_written });

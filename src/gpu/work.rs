@@ -97,11 +97,12 @@ impl Context {
         }
         for (memory, &is_written) in memories.iter().zip(&prepared.writes) {
             let tenant = self.tenant(memory)?;
-            if is_written {
-                work.write(tenant)
-            } else {
-                work.read(tenant)
-            };
+            match is_written {
+                Some(true) => drop(work.write(tenant)),
+                Some(false) => drop(work.read(tenant)),
+                // It keeps its slot, but no failure can come from it.
+                None => work.allocations.push(tenant.allocation),
+            }
         }
         for launch in &prepared.launches {
             let pipeline = &launch.pipeline;

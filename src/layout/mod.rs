@@ -184,8 +184,12 @@ impl Layout {
     pub fn narrow(&self, axis: usize, start: i64, count: i64, step: i64) -> Layout {
         let mut result = self.clone();
         result.shape[axis] = count;
+        // A unit axis may have any stride, so stretching it must not multiply that.
+        if self.shape[axis] == 1 && count > 1 {
+            result.strides[axis] = 0;
+        }
         if count > 0 {
-            result.offset += start * self.strides[axis];
+            result.offset += start * result.strides[axis];
         }
         if count > 1 {
             result.strides[axis] *= step;

@@ -4,7 +4,7 @@ use crate::harness::*;
 use crate::random::{Mirrored, place};
 use fastrand::Rng;
 use restride::reference::Array;
-use restride::{Code, DType, Limits, PadMode, Scalar, Tensor};
+use restride::{Code, DType, Limits, PadMode, Scalar, Strided, Tensor};
 
 /// The index of the source that NumPy's pad shows at a distance from its start.
 fn padded_index(i: i64, extent: i64, mode: PadMode) -> usize {
@@ -87,6 +87,22 @@ gpu_tests! {
                 check_pad(&turned.source, &turned.array, &[[2, 1], [3, 5]], mode).await;
             }
         }
+    }
+
+    async fn the_stride_of_a_unit_axis_does_not_reach_its_border() {
+        let gpu = gpu().await;
+        let one = gpu.from_slice(&[9u8], &[1]).unwrap().as_strided(&[1], Strided::new(&[1 << 43], 0)).unwrap();
+        let padded = one.pad(&[[1 << 21, 0]], PadMode::Edge, None).unwrap();
+        assert_same(&padded.read::<u8>().await.unwrap(), &vec![9; (1 << 21) + 1], "edge");
+    }
+
+    async fn a_failed_source_that_is_not_read_fails_nothing() {
+        let gpu = gpu().await;
+        let sound = gpu.from_slice(&[1u32, 2], &[2]).unwrap();
+        let failed = sound.take(&gpu.from_slice(&[7i32], &[1]).unwrap(), Some(0), None).unwrap();
+        let nothing = failed.slice(&[(..0).into()]).unwrap();
+        assert_eq!(gpu.concat(&[&nothing, &sound], 0, None).unwrap().read::<u32>().await.unwrap(), [1, 2]);
+        assert_refused(gpu.concat(&[&failed, &sound], 0, None).unwrap().read::<u32>().await, Code::OutOfBounds, "7");
     }
 
     async fn calls_that_differ_in_one_setting_do_not_share_a_plan() {
