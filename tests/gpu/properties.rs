@@ -27,6 +27,7 @@ fn typical(rng: &mut Rng, kind: u64) -> (Vec<usize>, Vec<usize>) {
         3 => (vec![short, 2 * round], vec![1, 0]),
         4 => (vec![odd, 2, odd - 4], vec![2, 1, 0]),
         5 => (vec![short, 5, odd], vec![1, 0, 2]),
+        6 => (vec![7 * odd, 3], vec![1, 0]),
         _ => (vec![short, odd, 3, 3], vec![3, 1, 0, 2]),
     }
 }
@@ -35,9 +36,9 @@ fn typical(rng: &mut Rng, kind: u64) -> (Vec<usize>, Vec<usize>) {
 async fn check_views(limits: Limits, dtype: DType, most_bytes: usize, count: u64, wanted: &[&str]) {
     let gpu = gpu_with(limits).await;
     let mut seen = BTreeSet::new();
-    for seed in (0..rounds(7)).filter(|_| !wanted.is_empty()) {
+    for seed in (0..rounds(8)).filter(|_| !wanted.is_empty()) {
         let rng = &mut Rng::with_seed(seed);
-        let (shape, axes) = typical(rng, seed % 7);
+        let (shape, axes) = typical(rng, seed % 8);
         let array = random_array(rng, &shape, dtype);
         let turned = Mirrored { source: upload(&gpu, &array, dtype), array }.permute(&axes);
         let copy = turned.source.copy().unwrap();
