@@ -26,7 +26,13 @@ const SHRINK = [
   '--rereloop',
   '-Oz',
   '-Oz',
+  // Locals are merged once, at the end, by the slower and better search.
+  '--skip-pass=coalesce-locals',
+  '--coalesce-locals-learning',
+  '--reorder-locals',
+  '--vacuum',
   '--strip-debug',
+  '--strip-target-features',
 ];
 
 /**

@@ -95,14 +95,14 @@ function normalize() {
   });
 }
 
-/** @type {(shape: number[], axis: number) => Computation} */
-function concat(shape, axis) {
+/** @type {(dtype: DType, shape: number[], axis: number) => Computation} */
+function concat(dtype, shape, axis) {
   const run = product(shape.slice(axis));
   return counted(
     {
-      name: `concat ${shape.join('x')} along ${axis}`,
-      input: { dtype: 'float32', shape },
-      dtype: 'float32',
+      name: `concat ${dtype} ${shape.join('x')} along ${axis}`,
+      input: { dtype, shape },
+      dtype,
       shape: shape.map((extent, k) => (k === axis ? 2 * extent : extent)),
       expected: (i, at) => at(Math.floor(i / run / 2) * run + (i % run)),
       restride: (gpu, x, out) => gpu.concat([x, x], axis, { out }),
@@ -114,32 +114,35 @@ function concat(shape, axis) {
   );
 }
 
-/** @type {(planes: number, side: number, border: number, mode: 'constant' | 'reflect') => Computation} */
-function pad(planes, side, border, mode) {
-  const outer = side + 2 * border;
-  const widths = /** @type {[number, number][]} */ ([
-    [0, 0],
-    [border, border],
-    [border, border],
-  ]);
-  const mirrored = (/** @type {number} */ i) => side - 1 - Math.abs(side - 1 - Math.abs(i));
+/**
+ * A border around each of a batch of images, which may have channels last.
+ * @type {(dtype: DType, shape: number[], border: number, mode: 'constant' | 'reflect') => Computation}
+ */
+function pad(dtype, shape, border, mode) {
+  const [, height, width, channels = 1] = shape;
+  const borders = shape.map((_, axis) => (axis === 1 || axis === 2 ? border : 0));
+  const widths = borders.map((each) => /** @type {[number, number]} */ ([each, each]));
+  const padded = shape.map((extent, axis) => extent + 2 * borders[axis]);
+  const mirrored = (/** @type {number} */ i, /** @type {number} */ side) => side - 1 - Math.abs(side - 1 - Math.abs(i));
   return counted({
-    name: `pad ${planes}x${side}x${side} by ${border}, ${mode}`,
-    input: { dtype: 'float32', shape: [planes, side, side] },
-    dtype: 'float32',
-    shape: [planes, outer, outer],
+    name: `pad ${dtype} ${shape.join('x')} by ${border}, ${mode}`,
+    input: { dtype, shape },
+    dtype,
+    shape: padded,
     expected: (i, at) => {
-      const [y, x] = [(Math.floor(i / outer) % outer) - border, (i % outer) - border];
-      const isBorder = y !== mirrored(y) || x !== mirrored(x);
-      return isBorder && mode === 'constant'
+      const pixel = Math.floor(i / channels);
+      const row = Math.floor(pixel / padded[2]);
+      const [image, y, x] = [Math.floor(row / padded[1]), (row % padded[1]) - border, (pixel % padded[2]) - border];
+      const [fromY, fromX] = [mirrored(y, height), mirrored(x, width)];
+      return (y !== fromY || x !== fromX) && mode === 'constant'
         ? 0
-        : at((Math.floor(i / outer / outer) * side + mirrored(y)) * side + mirrored(x));
+        : at(((image * height + fromY) * width + fromX) * channels + (i % channels));
     },
     restride: (_, x, out) => x.pad(widths, { mode, out }),
     tfjs: (tf, x) => (mode === 'constant' ? tf.pad(x, widths) : tf.mirrorPad(x, widths, mode)),
     jax: mode === 'constant' ? (np, x) => np.pad(x, widths) : undefined,
     onnx: {
-      constants: { pads: [0, border, border, 0, border, border].map(BigInt) },
+      constants: { pads: [...borders, ...borders].map(BigInt) },
       nodes: [['Pad', ['x', 'pads'], 'y', { mode }]],
     },
   });
@@ -172,11 +175,18 @@ export function fused() {
       cast('uint8', 'float32', transposed),
     ]),
     normalize(),
-    concat([64, 256, 56, 56], 1),
-    concat([512, 1024, 101], 2),
-    pad(48, 1024, 16, 'constant'),
-    pad(1024, 224, 3, 'constant'),
-    pad(1024, 224, 3, 'reflect'),
+    concat('float32', [64, 256, 56, 56], 1),
+    concat('float32', [512, 1024, 101], 2),
+    concat('float16', [1024, 1024, 101], 2),
+    concat('uint8', [2048, 1024, 101], 2),
+    pad('float32', [48, 1024, 1024], 16, 'constant'),
+    pad('uint8', [36, 1080, 1920, 3], 16, 'constant'),
+    .../** @type {const} */ (['constant', 'reflect']).flatMap((mode) => [
+      pad('float32', [1024, 224, 224], 3, mode),
+      pad('float16', [2048, 224, 224], 3, mode),
+      pad('uint8', [4096, 224, 224], 3, mode),
+      pad('uint8', [1400, 224, 224, 3], 3, mode),
+    ]),
   ];
 }
 

@@ -4,12 +4,14 @@ use super::{Operation, Product};
 use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
 use crate::layout::resolve_axis;
-use crate::plan::SECTOR;
+use crate::plan::{Plan, SECTOR};
 use crate::prelude::*;
-use crate::source::Expr;
+use crate::source::{Expr, View};
 use alloc::rc::Rc;
 
 const SHORT_ROW_BYTES: i64 = 1024;
+/// In a joined row this long, a few sectors written twice cost less than loading from every source.
+const LONG_ROW_BYTES: i64 = 64 << 10;
 /// One pass loads from every source for every element, which pays only for a few.
 const MOST_FUSED: usize = 4;
 
@@ -43,26 +45,7 @@ impl Context {
             sources,
             &[Operation::Concat as i64, axis as i64],
             &|plan, dst| {
-                // Written one by one, short rows that start inside sectors would write each sector twice.
-                let row_bytes = |source: &Expr| source.shape[axis..].iter().product::<i64>() * dtype.width();
-                let is_ragged = shape[..axis].iter().product::<i64>() > 1
-                    && sources
-                        .iter()
-                        .any(|source| row_bytes(source) % SECTOR != 0 && row_bytes(source) < SHORT_ROW_BYTES);
-                if is_ragged
-                    && sources.len() <= MOST_FUSED
-                    && dst.expr().bytes() >= plan.limits.small_bytes.max(1)
-                    && let Ok(joined) =
-                        Expr::join(&sources.iter().map(|&source| source.clone()).collect::<Vec<_>>(), axis)
-                {
-                    plan.assign(dst, &joined);
-                    return Ok(());
-                }
-                let mut start = 0;
-                for source in sources {
-                    plan.assign(&dst.narrow(axis, start, source.shape[axis], 1), source);
-                    start += source.shape[axis];
-                }
+                side_by_side(plan, dst, sources, axis);
                 Ok(())
             },
         )
@@ -74,5 +57,27 @@ impl Context {
             slabs.push(source.rearrange(&|layout| layout.unsqueeze(axis))?);
         }
         self.concat(&slabs.iter().collect::<Vec<_>>(), axis, out)
+    }
+}
+
+/// Fills `dst` with sources that lie end to end along an axis.
+pub(super) fn side_by_side(plan: &mut Plan, dst: &View, sources: &[&Expr], axis: usize) {
+    let shape = &dst.layout.shape;
+    let row_bytes = |shape: &[i64]| shape[axis..].iter().product::<i64>() * dst.dtype.width();
+    // Written one by one, short rows that start inside sectors would write each sector twice.
+    let is_ragged =
+        |source: &&Expr| matches!(row_bytes(&source.shape), bytes @ ..SHORT_ROW_BYTES if bytes % SECTOR != 0);
+    if sources.iter().any(is_ragged)
+        && sources.len() <= MOST_FUSED
+        && row_bytes(shape) < LONG_ROW_BYTES
+        && dst.expr().bytes() >= plan.limits.small_bytes.max(1)
+        && let Ok(joined) = Expr::join(sources, shape, axis)
+    {
+        return plan.assign(dst, &joined);
+    }
+    let mut start = 0;
+    for source in sources {
+        plan.assign(&dst.narrow(axis, start, source.shape[axis], 1), source);
+        start += source.shape[axis];
     }
 }

@@ -1,5 +1,6 @@
 //! A source with a border around it.
 
+use super::assembly::side_by_side;
 use super::{Operation, Product};
 use crate::dtype::DType;
 use crate::error::{List, Result, ensure};
@@ -60,11 +61,17 @@ impl Context {
             let slab = |first: usize| {
                 (0..first).fold(dst.clone(), |view, axis| view.narrow(axis, widths[axis][0], inner[axis], 1))
             };
-            // The innermost border is written with its rows, since part of a sector costs more than all of it.
+            // The innermost borders share sectors with their rows, so those are planned together.
             let innermost = widths.iter().rposition(|&pair| pair != [0, 0]).filter(|_| source.size() > 0);
-            let rows = innermost.and_then(|axis| Some((axis, bordered(source, axis, widths[axis], mode)?)));
-            let (unpadded, rows) = rows.unwrap_or_else(|| (inner.len(), source.clone()));
-            plan.assign(&slab(unpadded), &rows);
+            let mut unpadded = inner.len();
+            if let Some(axis) = innermost
+                && let Some([before, after]) = borders(source, axis, widths[axis], mode)
+            {
+                unpadded = axis;
+                side_by_side(plan, &slab(axis), &[&before, source, &after], axis);
+            } else {
+                plan.assign(&slab(unpadded), source);
+            }
             for axis in (0..unpadded).rev() {
                 let ([before, after], view) = (widths[axis], slab(axis));
                 // The far border is the near one of the flipped view.
@@ -93,8 +100,9 @@ fn folded(source: &Expr, widths: &[[i64; 2]], mode: PadMode, limits: Limits) -> 
         PadMode::Reflect => ("i32($1.x) - abs(i32($1.x) - abs(i32($0)))", Some(0), 2),
         PadMode::Wrap => ("i32($0) + select(0, select(-1, 1, i32($0) < 0), $0 > $1.x) * i32($1.x + 1u)", Some(1), 2),
     };
-    // A lookup loads each element apart, and for narrower ones that costs more than it saves.
-    if dtype.width() < narrowest && source.bytes() >= limits.small_bytes {
+    // A lookup finds each element apart, or each pixel of a few channels. For fewer bytes that costs more than it saves.
+    let is_pixels = matches!((&source.shape[..], widths), ([.., 2..=4], [.., inner, [0, 0]]) if *inner != [0, 0]);
+    if dtype.width() << i32::from(is_pixels) < narrowest && source.bytes() >= limits.small_bytes {
         return None;
     }
     for (axis, &[before, after]) in widths.iter().enumerate() {
@@ -126,8 +134,8 @@ fn folded(source: &Expr, widths: &[[i64; 2]], mode: PadMode, limits: Limits) -> 
     Expr::formula("select($0, $2, $1.y != 0u)", dtype, &[&inside, &found, &source.scalar(value).ok()?]).ok()
 }
 
-/// The source with both borders of one axis, if each is a view of it.
-fn bordered(source: &Expr, axis: usize, [before, after]: [i64; 2], mode: PadMode) -> Option<Expr> {
+/// Both borders of one axis, if each is a constant or a view of the source.
+fn borders(source: &Expr, axis: usize, [before, after]: [i64; 2], mode: PadMode) -> Option<[Expr; 2]> {
     let last = source.shape[axis] - 1;
     let (starts, step, longest) = match mode {
         PadMode::Constant(_) | PadMode::Edge => ([0, last], 0, i64::MAX),
@@ -141,7 +149,7 @@ fn bordered(source: &Expr, axis: usize, [before, after]: [i64; 2], mode: PadMode
     if before.max(after) > longest {
         return None;
     }
-    Expr::join(&[border(starts[0], before).ok()?, source.clone(), border(starts[1], after).ok()?], axis).ok()
+    Some([border(starts[0], before).ok()?, border(starts[1], after).ok()?])
 }
 
 /// Fills the first `empty` indices of an axis from the rest. A pattern doubles with each copy.

@@ -208,6 +208,17 @@ impl Piece<'_> {
         access
     }
 
+    /// Whether the source only joins narrow elements along this axis of a block, which a mask does a word at a time.
+    fn joins_words(&self, family: Family, run: &Axis) -> bool {
+        let Task { terms, operands, .. } = self.task;
+        self.width(0) < 4
+            && matches!(family, Family::Runs | Family::GatherRuns)
+            && run.extent * self.width(0) % 4 == 0
+            && terms[terms.len() - 1].op == Op::Join
+            && terms.iter().all(|term| matches!(term.op, Op::Load | Op::Position | Op::Constant | Op::Join))
+            && operands.iter().zip(&run.strides).all(|(operand, &stride)| operand.op != Op::Position || stride == 1)
+    }
+
     /// Completes a kernel whose space starts with the two axes of its block.
     pub fn launch(
         &self,
@@ -240,6 +251,7 @@ impl Piece<'_> {
         }
         let kernel = Kernel {
             strays: self.task.strays,
+            per_value: if self.joins_words(family, &space.axes[0]) { 4 / self.width(0) } else { 1 },
             family,
             workgroup_size: THREADS,
             rank: space.axes.len(),

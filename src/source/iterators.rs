@@ -93,21 +93,18 @@ impl Expr {
         )
     }
 
-    /// Sources of one dtype end to end along an axis. Each is read everywhere, past its ends too,
-    /// and the index chooses among them.
-    pub fn join(parts: &[Expr], axis: usize) -> Result<Expr> {
-        let mut shape = parts[0].shape.clone();
-        shape[axis] = parts.iter().map(|part| part.shape[axis]).sum();
-        let mut index = Layout::flat(&shape);
-        index.strides[axis] = 1;
-        let (index, mut start) = (Expr::positions(index), 0);
+    /// Sources of one dtype end to end along an axis, in rows of under 2²⁹ elements. Each is read
+    /// everywhere, past its ends too, and the position in the row chooses among them.
+    pub fn join(parts: &[&Expr], shape: &[i64], axis: usize) -> Result<Expr> {
+        let position = Layout::dense(&shape[axis..]);
+        let (step, position, mut start) = (position.strides[0], Expr::positions(position), 0);
         let mut joined: Option<Expr> = None;
         for part in parts.iter().filter(|part| part.shape[axis] > 0) {
-            let (stretched, first) =
-                (part.narrow(axis, -start, shape[axis]), Expr::constant(start.into(), &[], DType::Uint32)?);
+            let stretched = part.narrow(axis, -start, shape[axis]);
+            let first = Expr::constant((start * step).into(), &[], DType::Uint32)?;
             joined = Some(match joined {
                 Some(earlier) => {
-                    Expr::formula("select($1, $2, $0 >= $3)", part.dtype(), &[&index, &earlier, &stretched, &first])?
+                    Expr::combine(Node::new(Op::Join, part.dtype()), &[&position, &earlier, &stretched, &first])?
                 }
                 None => stretched,
             });

@@ -63,11 +63,13 @@ pub(crate) enum Op {
     Transform,
     /// The library's WGSL expression, over the bits of its inputs `$0`, `$1`, …
     Formula,
+    /// Input 1 where the position in input 0 is before input 3, and else input 2.
+    Join,
 }
 
 impl Op {
     /// A binary operation's code follows the codes of these.
-    pub const PLAIN: [Op; 10] = [
+    pub const PLAIN: [Op; 11] = [
         Op::Load,
         Op::AtomicLoad,
         Op::Position,
@@ -78,6 +80,7 @@ impl Op {
         Op::Cast,
         Op::Transform,
         Op::Formula,
+        Op::Join,
     ];
 
     fn code(self) -> usize {

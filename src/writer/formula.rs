@@ -134,8 +134,9 @@ pub(super) fn write_fetch(name: &str, op: Op, operand: &Operand, out: &mut Strin
 
 impl Writer {
     /// `fn {name}(…) -> bits`, for another writer to absorb. It takes one value for each operand: the element for a load,
-    /// and the position for the rest. Each word of a constant becomes a scalar.
-    pub(super) fn formula(name: &str, terms: &[Term], operands: &[Operand]) -> Writer {
+    /// and the position for the rest. Each word of a constant becomes a scalar. With `by_words`, a value is a
+    /// whole word of narrow elements, and a position is that of its first.
+    pub(super) fn formula(name: &str, terms: &[Term], operands: &[Operand], by_words: bool) -> Writer {
         let mut writer = Writer::default();
         let (mut helpers, mut parameters, mut body) = (String::new(), String::new(), String::new());
         let mut operands = operands.iter();
@@ -170,7 +171,16 @@ impl Writer {
                         writer.scalars.push((scalar.clone(), "u32"));
                         scalar
                     });
-                    format!("{bits}({words})")
+                    let copies = if by_words && dtype.width() < 4 { " * (~0u / byte_mask(0, WIDTH))" } else { "" };
+                    format!("{bits}({words}){copies}")
+                }
+                Op::Join => {
+                    let (before, earlier, later) = (format!("i32({} - {})", input(3), input(0)), input(1), input(2));
+                    if by_words {
+                        format!("blend({earlier}, {later}, byte_mask({before} * WIDTH, 4))")
+                    } else {
+                        format!("select({later}, {earlier}, {before} > 0)")
+                    }
                 }
                 Op::Cast => cast(input_dtype(0), dtype, &input(0)),
                 Op::Binary(op) => binary(op, dtype, &input(0), &input(1)),

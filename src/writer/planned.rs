@@ -90,6 +90,8 @@ pub(crate) struct Kernel {
     pub counters: usize,
     /// Some input's layout reaches outside its buffer, where the values do not matter.
     pub strays: bool,
+    /// The neighbours along axis 0 that the source gives at once: a word's worth, or 1.
+    pub per_value: i64,
     pub constants: Vec<(&'static str, i64)>,
     /// The names of its own `i32` uniforms.
     pub parameters: Vec<&'static str>,
@@ -146,7 +148,7 @@ impl Kernel {
         }
         writer.push(&text);
         if !self.is_plain_move() {
-            let mut formula = Writer::formula("value", &self.terms, &operands[1..]);
+            let mut formula = Writer::formula("value", &self.terms, &operands[1..], self.per_value > 1);
             writer.scalars.append(&mut formula.scalars);
             writer.absorb(formula);
             writer.wgsl += NUMERICS;
@@ -165,8 +167,8 @@ impl Kernel {
     fn write_read(&self, sources: &[&Term], operands: &[Operand], out: &mut String) -> i64 {
         let mut loads = Loads::new(self.block, self.strays || !self.family.reads_exactly());
         let mut elements = Vec::new();
-        for n in 0..self.block[0] * self.block[1] {
-            let index = [n % self.block[0], n / self.block[0]];
+        for n in 0..self.block[0] * self.block[1] / self.per_value {
+            let index = [n * self.per_value % self.block[0], n * self.per_value / self.block[0]];
             if self.is_plain_move() {
                 elements.push(loads.element(&operands[0], "at.src0", index));
                 continue;
@@ -174,7 +176,14 @@ impl Kernel {
             let inputs = list(operands.len() as i64, &mut |k| {
                 let (operand, first) = (&operands[k as usize], format!("at.src{k}"));
                 if sources[k as usize].op.is_load() {
-                    return loads.element(operand, &first, index).text;
+                    if self.per_value == 1 {
+                        return loads.element(operand, &first, index).text;
+                    }
+                    let mut parts = Vec::new();
+                    for next in 0..self.per_value {
+                        parts.push(loads.element(operand, &first, [index[0] + next, index[1]]));
+                    }
+                    return pack(&parts, operand.width, 0);
                 }
                 let (row, distance) = loads.row(operand, &first, index);
                 format!("{row} + {distance}")
@@ -184,7 +193,7 @@ impl Kernel {
                 origin: None,
             });
         }
-        let width = self.terms[self.terms.len() - 1].dtype.width();
+        let width = self.terms[self.terms.len() - 1].dtype.width() * self.per_value;
         if let Some(spread) = self.spread {
             elements = spread.apply(elements, width);
         }

@@ -114,7 +114,7 @@ impl KernelSpec {
                 access: Access { word: *word, ..Access::single(0, width) },
             });
         }
-        let mut formula = Writer::formula(&format!("{name}_formula"), &form.terms, &operands);
+        let mut formula = Writer::formula(&format!("{name}_formula"), &form.terms, &operands, false);
         writer.scalars.append(&mut formula.scalars);
         if !loads && !stores {
             return;

@@ -237,21 +237,27 @@ export async function whatIsMissingIsNamed() {
 }
 
 export async function growingLengthsCompileFewPipelines() {
-  for (const dtype of ['float32', 'float16', 'uint8']) {
+  for (const [column, dtype] of ['float32', 'float16', 'uint8'].entries()) {
     const gpu = await open();
-    const [src, dst] = [gpu.empty([4_096_000], dtype), gpu.empty([4_096_000], dtype)];
-    for (const [shapeOf, axes] of [
-      [(length) => [length, 512], [1, 0]],
-      [(length) => [4096, length], [1, 0]],
-      [(length) => [32, length, 128], [0, 2, 1]],
+    const [src, dst] = [gpu.empty([32_768_000], dtype), gpu.empty([32_768_000], dtype)];
+    for (const [shapeOf, axes, most] of [
+      [(length) => [length, 512], [1, 0], [3, 3, 3]],
+      [(length) => [4096, length], [1, 0], [7, 6, 6]],
+      [(length) => [32, length, 128], [0, 2, 1], [7, 5, 7]],
+      [(length) => [32, length, 128], [1, 0, 2], [2, 2, 2]],
+      [(length) => [length, 32768], [1, 0], [15, 20, 18]],
+      [(length) => [512, 64, length], [1, 0, 2], [17, 30, 24]],
     ]) {
       const shaders = new Set();
       for (let length = 1; length <= 1000; length++) {
         const source = src.asStrided({ shape: shapeOf(length) }).permute(axes);
         for (const step of gpu.explain(dst.asStrided({ shape: source.shape }), source)) shaders.add(step.wgsl);
       }
-      ok(shaders.size <= 8, `at most 8 pipelines for ${dtype} ${shapeOf('n')}, where there are ${shaders.size},`);
+      const what = `at most ${most[column]} pipelines for ${dtype} ${shapeOf('n')}, where there are ${shaders.size},`;
+      ok(shaders.size <= most[column], what);
     }
+    src.dispose();
+    dst.dispose();
   }
 }
 

@@ -89,6 +89,25 @@ gpu_tests! {
         }
     }
 
+    async fn narrow_rows_are_joined_at_every_offset_in_a_word() {
+        let (gpu, rng) = (gpu_with(TUNED).await, &mut Rng::with_seed(13));
+        for dtype in [DType::Int8, DType::Float16] {
+            for (shape, widths) in [([3, 9, 37, 1], [3, 2]), ([2, 5, 28, 1], [1, 3]), ([2, 7, 21, 3], [5, 1]), ([1, 4, 700, 1], [2, 0])] {
+                let array = random_array(rng, &shape, dtype);
+                let x = upload(&gpu, &array, dtype);
+                for mode in MODES.into_iter().chain([PadMode::Constant(Scalar::Int(-3))]) {
+                    check_pad(&x, &array, &[[0, 0], [1, 2], widths, [0, 0]], mode).await;
+                }
+            }
+            for lengths in [[17, 1, 2, 33], [5, 22, 0, 21], [101, 101, 0, 0]] {
+                let arrays = lengths.map(|length| random_array(rng, &[11, length], dtype));
+                let parts = arrays.each_ref().map(|array| upload(&gpu, array, dtype));
+                let expected = arrays.into_iter().reduce(|joined, next| joined.join(&next, 1)).unwrap();
+                assert_reads(&gpu.concat(&parts.each_ref(), 1, None).unwrap(), &expected, &format!("{dtype} {lengths:?}")).await;
+            }
+        }
+    }
+
     async fn the_stride_of_a_unit_axis_does_not_reach_its_border() {
         let gpu = gpu().await;
         let one = gpu.from_slice(&[9u8], &[1]).unwrap().as_strided(&[1], Strided::new(&[1 << 43], 0)).unwrap();
