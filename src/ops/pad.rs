@@ -63,15 +63,15 @@ impl Context {
             };
             // The innermost borders share sectors with their rows, so those are planned together.
             let innermost = widths.iter().rposition(|&pair| pair != [0, 0]).filter(|_| source.size() > 0);
-            let mut unpadded = inner.len();
-            if let Some(axis) = innermost
+            let unpadded = if let Some(axis) = innermost
                 && let Some([before, after]) = borders(source, axis, widths[axis], mode)
             {
-                unpadded = axis;
                 side_by_side(plan, &slab(axis), &[&before, source, &after], axis);
+                axis
             } else {
-                plan.assign(&slab(unpadded), source);
-            }
+                plan.assign(&slab(inner.len()), source);
+                inner.len()
+            };
             for axis in (0..unpadded).rev() {
                 let ([before, after], view) = (widths[axis], slab(axis));
                 // The far border is the near one of the flipped view.
@@ -100,9 +100,10 @@ fn folded(source: &Expr, widths: &[[i64; 2]], mode: PadMode, limits: Limits) -> 
         PadMode::Reflect => ("i32($1.x) - abs(i32($1.x) - abs(i32($0)))", Some(0), 2),
         PadMode::Wrap => ("i32($0) + select(0, select(-1, 1, i32($0) < 0), $0 > $1.x) * i32($1.x + 1u)", Some(1), 2),
     };
-    // A lookup finds each element apart, or each pixel of a few channels. For fewer bytes that costs more than it saves.
+    // A lookup costs narrow elements more than it saves, unless the channels of a pixel share the cost.
     let is_pixels = matches!((&source.shape[..], widths), ([.., 2..=4], [.., inner, [0, 0]]) if *inner != [0, 0]);
-    if dtype.width() << i32::from(is_pixels) < narrowest && source.bytes() >= limits.small_bytes {
+    let narrowest = if is_pixels { narrowest / 2 } else { narrowest };
+    if dtype.width() < narrowest && source.bytes() >= limits.small_bytes {
         return None;
     }
     for (axis, &[before, after]) in widths.iter().enumerate() {
