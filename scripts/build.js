@@ -1,9 +1,9 @@
 // Builds the npm package into dist/: two wasm modules, the bundled TypeScript layer, and its types.
 
-import { gzipAsync } from '@gfx/zopfli';
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { downloadBytes } from './size.js';
 
 const GENERATED = 'src/js/generated';
@@ -12,46 +12,9 @@ const GENERATED = 'src/js/generated';
 const run = (command, ...args) =>
   execFileSync(command, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
 
-const SHRINK = [
-  // The lowest addresses are the far end of the stack, and the rest of memory starts as zeros.
-  '--low-memory-unused',
-  '--zero-filled-memory',
-  // These passes save bytes that gzip would have saved better, and break up the repeats that it finds.
-  '--one-caller-inline-max-function-size=16',
-  '--skip-pass=merge-similar-functions',
-  '--skip-pass=local-cse',
-  '--skip-pass=code-pushing',
-  // The control flow is rebuilt from scratch, and takes two rounds to tidy.
-  '--flatten',
-  '--rereloop',
-  '-Oz',
-  '-Oz',
-  // Locals are merged once, at the end, by the slower and better search.
-  '--skip-pass=coalesce-locals',
-  '--coalesce-locals-learning',
-  '--reorder-locals',
-  '--vacuum',
-  '--strip-debug',
-  '--strip-target-features',
-];
-
-/**
- * Gives wasm-bindgen's glue the short names that wasm-opt gave the module's imports and exports.
- * @param {string} glue @param {{ imports: string[][], exports: string[][] }} names
- */
-function rename(glue, { imports, exports }) {
-  const short = new Map([...imports.map(([, from, to]) => [from, to]), ...exports].map(([from, to]) => [from, to]));
-  const direct = imports
-    .filter(([module]) => module.startsWith('../'))
-    .map(([, from, to]) => `${to}: import1.${from},`);
-  return glue
-    .replace(/(?<=wasm\.|^ {8}(?=__wb\w+:))\w+/gm, (name) => short.get(name) ?? name)
-    .replace(/"\.\/\w+\.js": import0,[^}]*/, `a: { ...import0, ${direct.join(' ')} },`);
-}
-
 /** @param {string} name @param {string} feature */
-async function buildWasm(name, feature) {
-  const [wasm, glue] = [`${GENERATED}/${name}_bg.wasm`, `${GENERATED}/${name}.js`];
+function buildWasm(name, feature) {
+  const wasm = `${GENERATED}/${name}_bg.wasm`;
   const target = ['--target=wasm32-unknown-unknown', '--crate-type=cdylib', `--features=${feature}`];
   const messages = run(
     'cargo',
@@ -64,18 +27,15 @@ async function buildWasm(name, feature) {
   const compiled = /"([^"]*restride\.wasm)"/.exec(messages)?.[1] ?? '';
   const plain = ['--target=web', '--omit-default-module-path', '--remove-producers-section'];
   run('wasm-bindgen', compiled, ...plain, `--out-dir=${GENERATED}`, `--out-name=${name}`);
-  const names = run('wasm-opt', wasm, ...SHRINK, '--minify-imports-and-exports-and-modules', '-o', wasm);
-  writeFileSync(glue, rename(readFileSync(glue, 'utf8'), JSON.parse(names)));
-  const packed = Buffer.from(await gzipAsync(readFileSync(wasm), { numiterations: 15, blocksplittingmax: 0 })).toString(
-    'base64',
-  );
+  run('wasm-opt', wasm, '-Os', '-o', wasm);
+  const packed = gzipSync(readFileSync(wasm), { level: 9 }).toString('base64');
   writeFileSync(`${GENERATED}/${name}-wasm.ts`, `export default '${packed}' as string;\n`);
 }
 
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
-await buildWasm('reference', 'js-reference');
-await buildWasm('main', 'js');
+buildWasm('reference', 'js-reference');
+buildWasm('main', 'js');
 copyFileSync(`${GENERATED}/main_bg.wasm`, 'dist/restride.wasm');
 
 await build({

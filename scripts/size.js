@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 
-export const BUDGET_BYTES = 150_000;
+export const BUDGET_BYTES = 250_000;
 
 /**
  * The gzipped bytes of index.js and of every module that it loads, the wasm among them.

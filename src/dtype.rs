@@ -1,7 +1,7 @@
 //! Element types: their names, widths and kinds.
 
 use crate::error::{Error, Result, error};
-use core::fmt;
+use std::fmt;
 
 /// The type of a tensor's elements. All are stored packed, and moved as integer words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +98,7 @@ impl fmt::Display for DType {
     }
 }
 
-impl core::str::FromStr for DType {
+impl std::str::FromStr for DType {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<DType> {

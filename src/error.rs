@@ -1,8 +1,7 @@
 //! The one error type: a stable code, and a message that holds the offending values.
 
-use crate::prelude::*;
-use alloc::sync::Arc;
-use core::fmt;
+use std::fmt;
+use std::sync::Arc;
 
 /// What kind of thing went wrong. The names are stable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,13 +56,13 @@ impl Code {
 pub struct Error(Arc<(Code, String)>);
 
 /// The result of a restride call.
-pub type Result<T> = core::result::Result<T, Error>;
+pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     #[cold]
     #[inline(never)]
     pub(crate) fn new(code: Code, message: fmt::Arguments) -> Self {
-        Error(Arc::new((code, alloc::fmt::format(message))))
+        Error(Arc::new((code, std::fmt::format(message))))
     }
 
     /// Whether both are copies of one failure, not just alike.
@@ -88,7 +87,7 @@ impl fmt::Display for Error {
     }
 }
 
-impl core::error::Error for Error {}
+impl std::error::Error for Error {}
 
 /// Builds an [`Error`] from a [`Code`]'s name and a format string.
 macro_rules! error {

@@ -16,20 +16,6 @@
 //! ```
 
 #![warn(missing_docs)]
-// Without std, the npm package can turn each panic into a trap, and leave the messages out.
-#![no_std]
-
-#[macro_use]
-extern crate alloc;
-#[cfg(not(all(target_arch = "wasm32", any(feature = "js", feature = "js-reference"))))]
-extern crate std;
-
-/// What std's prelude would bring.
-mod prelude {
-    pub use alloc::boxed::Box;
-    pub use alloc::string::{String, ToString};
-    pub use alloc::vec::Vec;
-}
 
 // Each module imports only from those above it.
 mod error;

@@ -2,8 +2,7 @@
 
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
-use crate::prelude::*;
-use core::fmt;
+use std::fmt;
 
 /// One element's bits as little-endian words, padded with zeros.
 pub(crate) type Bits = [u32; 4];
@@ -95,29 +94,13 @@ fn round_to_odd(value: f64) -> f32 {
     f32::from_bits((nearest.to_bits() - u32::from(overshot)) | 1)
 }
 
-/// The browser prints floats, since Rust's printer would take a tenth of the download.
-#[cfg(target_arch = "wasm32")]
-fn float_text(value: f64) -> String {
-    js_sys::Array::of1(&value.into()).join("").into()
-}
-
-#[cfg(not(target_arch = "wasm32"))]
-fn float_text(value: f64) -> String {
-    value.to_string()
-}
-
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
-            Scalar::Int(value) => match (i64::try_from(value), u64::try_from(value)) {
-                (Ok(signed), _) => signed.fmt(f),
-                (_, Ok(unsigned)) => unsigned.fmt(f),
-                _ => f.write_str("an integer past 64 bits"),
-            },
-            Scalar::Float(value) => f.write_str(&float_text(value)),
-            Scalar::Complex(real, imaginary) => {
-                write!(f, "({}, {})", Scalar::Float(real), Scalar::Float(imaginary))
-            }
+            Scalar::Int(value) => write!(f, "{value}"),
+            Scalar::Float(value) if value.abs() >= 1e21 => write!(f, "{value:e}"),
+            Scalar::Float(value) => write!(f, "{value}"),
+            Scalar::Complex(real, imaginary) => write!(f, "({}, {})", Scalar::Float(real), Scalar::Float(imaginary)),
         }
     }
 }

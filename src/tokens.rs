@@ -1,7 +1,6 @@
 //! Just enough of WGSL's lexical rules to find the names in a text.
 
 use crate::error::{Result, ensure};
-use crate::prelude::*;
 
 /// Yields each word, and each other byte that is not blank, with its offset. Comments are skipped.
 pub(crate) struct Tokens<'a> {

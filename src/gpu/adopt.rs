@@ -5,7 +5,6 @@
 
 use super::Texel;
 use crate::error::Result;
-use crate::prelude::*;
 use js_sys::{Function, Object, Reflect};
 use wasm_bindgen::prelude::*;
 

@@ -6,12 +6,11 @@
 
 use super::platform;
 use crate::error::{Error, Result, error};
-use crate::prelude::*;
-use alloc::collections::VecDeque;
-use alloc::rc::Rc;
-use core::cell::{Cell, RefCell};
-use core::pin::Pin;
 use futures_channel::oneshot;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::pin::Pin;
+use std::rc::Rc;
 
 /// Resolves to the failure, if there was one.
 pub(super) type Verdict = Pin<Box<dyn Future<Output = Option<Error>>>>;
@@ -139,7 +138,7 @@ impl Audit {
 pub(super) fn watch(device: &wgpu::Device, filters: &[wgpu::ErrorFilter], calls: &mut dyn FnMut()) -> Verdict {
     let Some((&filter, inner)) = filters.split_first() else {
         calls();
-        return Box::pin(core::future::ready(None));
+        return Box::pin(std::future::ready(None));
     };
     let scope = device.push_error_scope(filter);
     let inner = watch(device, inner, calls);

@@ -3,8 +3,7 @@
 use super::pool::{Allocation, Resource};
 use super::prepared::Launch;
 use super::work::{Command, Work};
-use crate::prelude::*;
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::BufferUsages;
 
 const UNIFORM_BYTES: usize = 256 << 10;
@@ -83,7 +82,7 @@ impl Encoder {
         let begin =
             || (open(&mut self.commands, &self.device).begin_compute_pass(&Default::default()).forget_lifetime(), 0);
         let (pass, current) = self.pass.get_or_insert_with(begin);
-        if core::mem::replace(current, launch.pipeline.serial) != launch.pipeline.serial {
+        if std::mem::replace(current, launch.pipeline.serial) != launch.pipeline.serial {
             pass.set_pipeline(&launch.pipeline.compiled);
         }
         pass.set_bind_group(0, &groups[index].1, &[4 * self.uniforms.len() as u32]);
@@ -124,7 +123,7 @@ impl Encoder {
         let uniforms: &[u8] = bytemuck::cast_slice(&self.uniforms);
         if !bytemuck::cast_slice::<u32, u8>(&self.sent).starts_with(uniforms) {
             self.queue.write_buffer(&self.uniform_buffer, 0, uniforms);
-            core::mem::swap(&mut self.sent, &mut self.uniforms);
+            std::mem::swap(&mut self.sent, &mut self.uniforms);
         }
         self.uniforms.clear();
         self.queue.submit([commands.finish()]);

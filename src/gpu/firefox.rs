@@ -1,9 +1,8 @@
 //! Firefox looks for finished work every 100 ms, and also on each submit.
 //! <https://bugzilla.mozilla.org/show_bug.cgi?id=1870699>
 
-use crate::prelude::*;
-use alloc::rc::{Rc, Weak};
-use core::cell::Cell;
+use std::cell::Cell;
+use std::rc::{Rc, Weak};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]

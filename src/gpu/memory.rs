@@ -5,9 +5,8 @@ use super::pool::{Allocation, Resource, TENSOR_USAGES};
 use super::work::Work;
 use super::{Context, platform};
 use crate::error::{Result, ensure, error};
-use crate::prelude::*;
 use crate::source::{Expr, Memory};
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::BufferUsages;
 
 /// An id is a slot's index in its low bits, and above them how often the slot was released.

@@ -24,12 +24,11 @@ pub(crate) use transfer::{HostBytes, Mapped};
 
 use crate::error::{Error, Result, ensure, error};
 use crate::plan::Limits;
-use crate::prelude::*;
-use alloc::rc::Rc;
-use alloc::sync::Arc;
 use audit::Audit;
-use core::cell::{Cell, RefCell};
-use core::sync::atomic::{AtomicBool, Ordering};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Keeps every position within a binding, and every sum of two, inside an `i32`.
 const MOST_BINDING_BYTES: i64 = 1 << 30;

@@ -4,9 +4,8 @@ use super::Context;
 use super::audit::{Health, watch};
 use crate::error::Error;
 use crate::plan::Shader;
-use crate::prelude::*;
 use crate::writer::{Program, Storage, Texture};
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::{BindingType, BufferBindingType, ErrorFilter};
 
 const MOST_PIPELINES: usize = 256;

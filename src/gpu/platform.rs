@@ -7,12 +7,11 @@ pub(crate) use native::*;
 
 #[cfg(target_arch = "wasm32")]
 mod browser {
-    use crate::prelude::*;
 
     /// A browser has a task to end, and work is submitted by then.
     pub const HAS_EVENT_LOOP: bool = true;
 
-    pub fn spawn(future: core::pin::Pin<Box<dyn Future<Output = ()>>>) {
+    pub fn spawn(future: std::pin::Pin<Box<dyn Future<Output = ()>>>) {
         wasm_bindgen_futures::spawn_local(future);
     }
 
@@ -32,11 +31,10 @@ mod browser {
 
 #[cfg(not(target_arch = "wasm32"))]
 mod native {
-    use crate::prelude::*;
 
     pub const HAS_EVENT_LOOP: bool = false;
 
-    pub fn spawn(future: core::pin::Pin<Box<dyn Future<Output = ()>>>) {
+    pub fn spawn(future: std::pin::Pin<Box<dyn Future<Output = ()>>>) {
         pollster::block_on(future);
     }
 

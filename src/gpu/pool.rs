@@ -3,10 +3,9 @@
 use super::Context;
 use super::audit::{Health, watch};
 use crate::error::{Result, ensure};
-use crate::prelude::*;
-use alloc::collections::VecDeque;
-use alloc::rc::Rc;
-use core::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
 use wgpu::{BufferUsages, ErrorFilter};
 
 pub(super) const TENSOR_USAGES: BufferUsages =

@@ -4,10 +4,9 @@ use super::Context;
 use super::pipelines::Pipeline;
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::prelude::*;
 use crate::source::{Expr, Memory, View};
 use crate::writer::Uniform;
-use alloc::rc::Rc;
+use std::rc::Rc;
 
 /// Each key has one slot, and evicts whatever was there, so a look-up costs the same at any load.
 const CACHE_SLOTS: usize = 4096;

@@ -3,8 +3,7 @@
 use super::audit::{Health, watch};
 use super::work::{Command, Work};
 use super::{Context, platform};
-use crate::prelude::*;
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::ErrorFilter;
 
 /// Work past this is submitted early, so that the GPU runs while more is planned.
@@ -28,7 +27,7 @@ impl Context {
         }
         queued.work.push(work);
         let is_due = queued.open_batches == 0 && (queued.touches_shared || queued.work.len() >= MOST_QUEUED);
-        let schedule = platform::HAS_EVENT_LOOP && !is_due && !core::mem::replace(&mut queued.flush_is_scheduled, true);
+        let schedule = platform::HAS_EVENT_LOOP && !is_due && !std::mem::replace(&mut queued.flush_is_scheduled, true);
         drop(queued);
         if is_due {
             self.flush();
@@ -57,7 +56,7 @@ impl Context {
     pub fn flush(&self) {
         let mut queued = self.queued.borrow_mut();
         queued.touches_shared = false;
-        let mut work = core::mem::take(&mut queued.work);
+        let mut work = std::mem::take(&mut queued.work);
         drop(queued);
         if work.is_empty() {
             return;
@@ -73,7 +72,7 @@ impl Context {
             for work in group {
                 work.allocations.iter().for_each(|allocation| allocation.queued.set(false));
                 work.flow.causes.extend(outcome.clone());
-                self.audit.flow(core::mem::take(&mut work.flow));
+                self.audit.flow(std::mem::take(&mut work.flow));
             }
         }
         self.audit.replay();

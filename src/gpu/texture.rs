@@ -8,7 +8,7 @@ use super::{Context, platform};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::source::Memory;
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::{ErrorFilter, TextureDimension, TextureFormat, TextureUsages};
 
 const MOST_SEEN_TEXTURES: usize = 256;

@@ -6,11 +6,10 @@ use super::memory::Tenant;
 use super::pool::Allocation;
 use super::work::Work;
 use crate::error::{Error, Result, error};
-use crate::prelude::*;
 use crate::source::Memory;
-use alloc::rc::Rc;
-use core::ops::Range;
 use futures_channel::oneshot;
+use std::ops::Range;
+use std::rc::Rc;
 use wgpu::BufferUsages;
 
 /// Bytes on the host. JavaScript's stay in JavaScript's memory.
@@ -158,7 +157,7 @@ impl Context {
 
     /// Our own staging buffers fail to map only with the device, which may not have said so yet.
     fn why_unmappable(&self) -> Error {
-        self.lost.store(true, core::sync::atomic::Ordering::Relaxed);
+        self.lost.store(true, std::sync::atomic::Ordering::Relaxed);
         self.check_alive().err().unwrap_or_else(|| error!(DeviceLost, ""))
     }
 

@@ -7,10 +7,9 @@ use super::pool::{Allocation, Resource, TENSOR_USAGES};
 use super::prepared::{Planner, Prepared, Recipe};
 use crate::error::Result;
 use crate::plan::{Plan, Shader};
-use crate::prelude::*;
 use crate::source::{Expr, Memory, View};
 use crate::writer::Program;
-use alloc::rc::Rc;
+use std::rc::Rc;
 
 /// An allocation this large may well fail, so its first work is kept apart from the rest.
 const RISKY_BYTES: i64 = 64 << 20;

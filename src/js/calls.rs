@@ -5,7 +5,6 @@ use super::wire::{Reader, numbers, source_words};
 use crate::error::Result;
 use crate::layout::{Layout, Slice};
 use crate::ops::{Extremum, Matrices, PadMode};
-use crate::prelude::*;
 use crate::source::{BinaryOp, Expr};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;

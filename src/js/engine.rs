@@ -9,10 +9,9 @@ use crate::ops::TextureOptions;
 use crate::ops::draw::premultiplied_pixels;
 use crate::ops::image::{Fit, ImageOptions, placement};
 use crate::plan::{Limits, Plan};
-use crate::prelude::*;
-use alloc::rc::Rc;
-use core::ops::Range;
 use js_sys::{Array, Function, Object, Promise, Uint8Array};
+use std::ops::Range;
+use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -45,7 +44,7 @@ impl HostBytes for Uint8Array {
     }
 }
 
-pub(super) type Settling = core::pin::Pin<Box<dyn Future<Output = core::result::Result<JsValue, JsValue>>>>;
+pub(super) type Settling = std::pin::Pin<Box<dyn Future<Output = std::result::Result<JsValue, JsValue>>>>;
 
 pub(super) fn promise(future: Settling) -> JsValue {
     wasm_bindgen_futures::future_to_promise(future).into()

@@ -5,10 +5,9 @@ use super::wire::Reader;
 use crate::error::Result;
 use crate::gpu::{Context, adopt};
 use crate::ops::{Argument, Grid, UserKernel};
-use crate::prelude::*;
 use crate::writer::{Declaration, KernelSpec, Role, emit};
-use alloc::rc::Rc;
 use js_sys::Array;
+use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]

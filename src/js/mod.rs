@@ -26,12 +26,3 @@ impl From<Error> for JsValue {
         RestrideError::new(error.code().name(), error.message()).into()
     }
 }
-
-#[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
-
-/// No input reaches a panic, and in a browser its message would have nowhere to go.
-#[panic_handler]
-fn trap(_: &core::panic::PanicInfo) -> ! {
-    core::arch::wasm32::unreachable()
-}

@@ -1,7 +1,6 @@
 //! The CPU reference, for the package's `restride/reference` entry. Buffers are bytes.
 
 use crate::error::{Result, ensure};
-use crate::prelude::*;
 use crate::reference::{self, Side};
 use wasm_bindgen::prelude::*;
 
@@ -27,7 +26,7 @@ fn fixed<const N: usize>(numbers: &[f64]) -> Result<[i64; N]> {
         "{:?} is not {N} counts",
         signed(numbers)
     );
-    Ok(core::array::from_fn(|k| numbers[k] as i64))
+    Ok(std::array::from_fn(|k| numbers[k] as i64))
 }
 
 #[wasm_bindgen]

@@ -8,7 +8,6 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::gpu::Context;
 use crate::layout::Layout;
-use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::source::{BinaryOp, Expr, Memory, Node, Op};
 use wasm_bindgen::prelude::*;
@@ -21,7 +20,7 @@ extern "C" {
 
 pub(super) struct Reader<'a> {
     context: &'a Context,
-    words: core::slice::Iter<'a, f64>,
+    words: std::slice::Iter<'a, f64>,
 }
 
 impl<'a> Reader<'a> {

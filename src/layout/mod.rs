@@ -8,7 +8,6 @@ pub use slice::Slice;
 pub(crate) use space::{Axis, Space};
 
 use crate::error::{List, Result, ensure};
-use crate::prelude::*;
 
 /// The most axes that a tensor or source may have.
 pub const MAX_RANK: usize = 32;
@@ -239,8 +238,8 @@ impl Layout {
     }
 }
 
-impl core::fmt::Display for Layout {
-    fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
+impl std::fmt::Display for Layout {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "shape {} with strides {} at offset {}", List(&self.shape), List(&self.strides), self.offset)
     }
 }

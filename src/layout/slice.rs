@@ -2,7 +2,7 @@
 
 use super::Layout;
 use crate::error::{Error, List, Result, ensure, error};
-use core::ops::{Range, RangeFrom, RangeFull, RangeTo};
+use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
 /// What to keep of one axis. Parse one from NumPy's text, or convert an index or a range.
 ///
@@ -30,7 +30,7 @@ pub enum Slice {
     Ellipsis,
 }
 
-impl core::str::FromStr for Slice {
+impl std::str::FromStr for Slice {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Slice> {

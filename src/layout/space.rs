@@ -1,8 +1,7 @@
 //! Several layouts of one shape, walked together.
 
 use super::Layout;
-use crate::prelude::*;
-use alloc::collections::BinaryHeap;
+use std::collections::BinaryHeap;
 
 /// One axis, with its stride in each operand.
 #[derive(Clone)]
@@ -119,7 +118,7 @@ impl Space {
     }
 
     /// The distance from the destination's first position to its last, along the given axes.
-    pub fn reach(&self, axes: core::ops::Range<usize>) -> i64 {
+    pub fn reach(&self, axes: std::ops::Range<usize>) -> i64 {
         self.axes[axes].iter().map(|axis| (axis.extent - 1) * axis.strides[0]).sum()
     }
 

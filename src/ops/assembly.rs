@@ -5,9 +5,8 @@ use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
 use crate::layout::resolve_axis;
 use crate::plan::{Plan, SECTOR};
-use crate::prelude::*;
 use crate::source::{Expr, View};
-use alloc::rc::Rc;
+use std::rc::Rc;
 
 const SHORT_ROW_BYTES: i64 = 1024;
 /// In a joined row this long, a few sectors written twice cost less than loading from every source.

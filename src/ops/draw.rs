@@ -5,7 +5,7 @@ use crate::dtype::{DType, Kind};
 use crate::error::{List, Result, ensure};
 use crate::gpu::{Context, Texel};
 use crate::source::Expr;
-use alloc::rc::Rc;
+use std::rc::Rc;
 
 /// Grey, RGB or RGBA, as bytes or floats from 0 to 1. Each pixel becomes one uint32, in the shape `[1, height, width, 1]`.
 pub(crate) fn premultiplied_pixels(source: &Expr, longest_side: i64) -> Result<Expr> {

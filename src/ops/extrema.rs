@@ -5,9 +5,8 @@ use crate::dtype::{DType, Kind};
 use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
 use crate::layout::{Layout, resolve_axis};
-use crate::prelude::*;
 use crate::source::Expr;
-use alloc::rc::Rc;
+use std::rc::Rc;
 
 /// Which end of the order to look for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

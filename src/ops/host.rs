@@ -6,8 +6,8 @@ use crate::gpu::{Context, HostBytes, Mapped};
 use crate::layout::Layout;
 use crate::plan::check_writable;
 use crate::source::{Expr, View};
-use alloc::rc::Rc;
-use core::ops::Range;
+use std::ops::Range;
+use std::rc::Rc;
 use wgpu::BufferUsages;
 
 /// Where a shape's elements lie in host data. Without strides or an offset they must fill it exactly.

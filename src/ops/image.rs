@@ -6,7 +6,7 @@ use crate::error::{List, Result, ensure};
 use crate::gpu::{Context, Texel};
 use crate::layout::Layout;
 use crate::source::{Expr, Memory, Node, Op};
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::{TextureDimension, TextureUsages};
 
 /// Keeps the integer coordinates of `shaders/image.wgsl` within 32 bits.

@@ -25,9 +25,8 @@ use crate::error::{List, Result, ensure};
 use crate::gpu::{Context, Recipe};
 use crate::layout::{Layout, element_count};
 use crate::plan::{Plan, check_writable};
-use crate::prelude::*;
 use crate::source::{Expr, View};
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::BufferUsages;
 
 /// One dispatch of a plan, for the curious.

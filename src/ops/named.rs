@@ -5,7 +5,7 @@ use crate::error::{List, Result, ensure};
 use crate::gpu::Context;
 use crate::layout::Layout;
 use crate::source::Expr;
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::BufferUsages;
 
 /// A batch of column-major `m`×`n` matrices in A, and of their transposes in B.

@@ -9,7 +9,7 @@ use crate::layout::Layout;
 use crate::plan::{Limits, Plan};
 use crate::scalar::Scalar;
 use crate::source::{Expr, View};
-use alloc::rc::Rc;
+use std::rc::Rc;
 
 const CLAMP: &str = "clamp(i32($0), 0, i32($1.x))";
 

@@ -8,7 +8,7 @@ use crate::layout::{Layout, element_count, resolve_axis};
 use crate::plan::Plan;
 use crate::scalar::Scalar;
 use crate::source::{Expr, View};
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::BufferUsages;
 
 fn out_of_range(index: Scalar, extent: i64) -> Error {

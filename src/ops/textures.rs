@@ -7,7 +7,7 @@ use crate::gpu::{Context, Texel};
 use crate::layout::Layout;
 use crate::plan::{Plan, ceil_div};
 use crate::source::{Expr, Memory, Node, Op, View};
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::{BufferUsages, TextureDimension, TextureUsages};
 
 /// How a source becomes a new texture.

@@ -3,7 +3,6 @@
 use super::task::{Launch, Piece, SECTOR, power_of_two_in};
 use super::walk::{Order, Walk, add_counters};
 use crate::layout::{Axis, Space};
-use crate::prelude::*;
 use crate::writer::{Access, Family, Word};
 
 /// An axis up to this long fits in a block whole.

@@ -2,7 +2,6 @@
 
 use super::task::{Piece, SECTOR, fastest_axis, power_of_two_in};
 use super::{THREADS, ceil_div};
-use crate::prelude::*;
 
 /// With its table of rows the image stays under 8 KiB. An H100 runs 48 KiB of workgroups to a core.
 pub(super) const IMAGE_BYTES: i64 = 7168;
@@ -35,7 +34,7 @@ impl Side {
             let step = left[k].strides[operand].abs() * width;
             joined += usize::from(joined == order.len() && step > 0 && step - bytes <= widest_gap(bytes));
             order.push(k);
-            bytes += (core::mem::replace(&mut left[k].extent, 1) - 1) * step;
+            bytes += (std::mem::replace(&mut left[k].extent, 1) - 1) * step;
         }
         Side { operand, order, joined }
     }

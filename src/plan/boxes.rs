@@ -5,7 +5,6 @@ use super::task::{Launch, Piece, SECTOR};
 use super::walk::{add_counters, push_padded};
 use super::{THREADS, ceil_div};
 use crate::layout::{Axis, Space};
-use crate::prelude::*;
 use crate::writer::{Family, Spread};
 
 /// Rows this long have so few ends inside sectors that a box beats a tile.

@@ -13,10 +13,9 @@ mod walk;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, Space};
-use crate::prelude::*;
 use crate::source::{Expr, Memory, Node, View};
 use crate::writer::{Kernel, Program, Storage};
-use alloc::rc::Rc;
+use std::rc::Rc;
 pub(crate) use task::SECTOR;
 use task::Task;
 

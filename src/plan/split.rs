@@ -3,7 +3,6 @@
 use super::task::{Launch, Piece, Task};
 use super::{Dispatch, Plan, Shader, Window, blocks, boxes, ceil_div, gather, grid, reduce, tiles};
 use crate::layout::{Layout, Space};
-use crate::prelude::*;
 use crate::source::{Memory, Op};
 
 /// Every device can bind from a multiple of this.

@@ -4,7 +4,6 @@ use super::walk::set_divisor;
 use super::{THREADS, Window};
 use crate::dtype::DType;
 use crate::layout::{Axis, Space};
-use crate::prelude::*;
 use crate::source::{Expr, Memory, Op, Term, View};
 use crate::writer::{Access, Family, Kernel, Word};
 

@@ -4,7 +4,6 @@ use super::task::{Launch, Piece, SECTOR, fastest_axis};
 use super::walk::{add_counters, push_padded};
 use super::{THREADS, ceil_div};
 use crate::layout::{Axis, Space};
-use crate::prelude::*;
 use crate::writer::Family;
 
 const GROUP_AXES: usize = 4;

@@ -3,7 +3,6 @@
 use super::ceil_div;
 use super::task::{Launch, Piece, fastest_axis};
 use crate::layout::{Axis, Space};
-use crate::prelude::*;
 
 /// The contiguous bytes that neighbouring threads cover: of the destination, then of the source,
 /// then more of each. Early stages decide what one load or store touches, and later ones what the
@@ -21,7 +20,7 @@ pub(super) struct Walk {
     digits: Vec<Axis>,
     repeat: Axis,
     /// The operands `edge0` and `edge1` that no ragged axis uses yet.
-    free_edges: core::ops::Range<usize>,
+    free_edges: std::ops::Range<usize>,
 }
 
 /// Pads to a multiple of four axes, so that ranks share pipelines. Returns the new count.

@@ -1,7 +1,5 @@
 //! A dense array whose every view is spelled out, element by element.
 
-use crate::prelude::*;
-
 /// Row-major items: element bits to follow values, or positions to follow a view.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Array<T> {

@@ -2,7 +2,6 @@
 
 use super::array::for_each_index;
 use crate::error::{Result, ensure};
-use crate::prelude::*;
 
 /// Copies one element at a time, and remembers whether any lay outside its buffer.
 struct Mover<'a> {

@@ -39,11 +39,11 @@ pub fn is_nan(bits: u128, dtype: DType) -> bool {
 }
 
 /// Of the two float32s around an inexact value, the odd one. `half` rounds right only from float32.
-fn odd_f32(nearest: f32, nearest_is: Option<core::cmp::Ordering>) -> f32 {
+fn odd_f32(nearest: f32, nearest_is: Option<std::cmp::Ordering>) -> f32 {
     match nearest_is {
         _ if nearest.to_bits() % 2 == 1 => nearest,
-        Some(core::cmp::Ordering::Less) => nearest.next_up(),
-        Some(core::cmp::Ordering::Greater) => nearest.next_down(),
+        Some(std::cmp::Ordering::Less) => nearest.next_up(),
+        Some(std::cmp::Ordering::Greater) => nearest.next_down(),
         _ => nearest,
     }
 }

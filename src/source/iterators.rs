@@ -22,7 +22,7 @@ pub enum CacheMode {
     Wt,
 }
 
-impl core::str::FromStr for CacheMode {
+impl std::str::FromStr for CacheMode {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<CacheMode> {

@@ -14,7 +14,6 @@ pub(crate) use view::View;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, broadcast_shapes};
-use crate::prelude::*;
 use crate::scalar::Bits;
 
 /// The most operations and operands in one source.

@@ -6,10 +6,9 @@ use crate::error::Result;
 use crate::gpu::{Context, MemoryUse, Options, new_instance, request_device};
 use crate::layout::Layout;
 use crate::ops::{Matrices, Step};
-use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::source::Expr;
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::BufferUsages;
 
 /// A GPU device with its allocator, pipelines and queued work. Clones share them.

@@ -3,7 +3,6 @@
 use super::{Gpu, Source};
 use crate::error::Result;
 use crate::ops::{Argument, Grid, UserKernel};
-use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::writer::{KernelSpec, TensorArgument};
 

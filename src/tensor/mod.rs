@@ -12,10 +12,9 @@ pub use stored::Strided;
 
 use crate::error::{Result, ensure};
 use crate::gpu::Context;
-use crate::prelude::*;
 use crate::source::Expr;
-use alloc::rc::Rc;
-use core::marker::PhantomData;
+use std::marker::PhantomData;
+use std::rc::Rc;
 
 /// Marks a [`Source`] that computes its values when they are consumed.
 #[derive(Clone, Copy, Debug)]
@@ -56,8 +55,8 @@ impl<Kind> Clone for Source<Kind> {
     }
 }
 
-impl<Kind> core::fmt::Debug for Source<Kind> {
-    fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
+impl<Kind> std::fmt::Debug for Source<Kind> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} {:?}", self.expr.dtype(), self.expr.shape)
     }
 }

@@ -5,10 +5,9 @@ use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, Slice};
 use crate::ops::{Extremum, PadMode, TextureOptions};
-use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::source::BinaryOp;
-use alloc::rc::Rc;
+use std::rc::Rc;
 
 /// The right-hand side of arithmetic: another source, or a number that takes the left's dtype.
 pub trait Operand {

@@ -3,8 +3,7 @@
 use super::{emit, remember};
 use crate::dtype::DType;
 use crate::layout::{Layout, MAX_RANK};
-use crate::prelude::*;
-use core::fmt;
+use std::fmt;
 
 /// A scalar `i32` fact about a tensor argument. Dimension 0 is the innermost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

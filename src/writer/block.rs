@@ -4,7 +4,6 @@
 //! the shader does no index arithmetic inside a block.
 
 use super::{Word, emit, remember};
-use crate::prelude::*;
 
 /// How a kernel reaches one operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,7 +104,7 @@ impl Loads {
     }
 
     /// Declares a name once.
-    pub fn bind(&mut self, name: String, value: core::fmt::Arguments) -> String {
+    pub fn bind(&mut self, name: String, value: std::fmt::Arguments) -> String {
         if remember(&mut self.bound, name.clone()) {
             emit!(self.code, "  let {name} = {value};\n");
         }

@@ -3,7 +3,6 @@
 use super::block::{Loads, Operand, bits_type, list};
 use super::{Writer, emit, shader};
 use crate::dtype::{DType, Kind};
-use crate::prelude::*;
 use crate::source::{BinaryOp, Op, Term};
 
 /// The helpers that every cast and operation relies on.

@@ -20,7 +20,6 @@ pub use spec::{Declaration, KernelSpec};
 pub(crate) use user::{ELEMENTWISE_RUNS, ELEMENTWISE_THREADS, Form};
 
 use crate::error::{Error, error};
-use crate::prelude::*;
 use crate::tokens::{Tokens, mistake};
 
 /// Appends formatted text to a `String`.
@@ -31,9 +30,9 @@ macro_rules! emit {
 }
 pub(crate) use emit;
 
-pub(crate) fn append(out: &mut String, text: core::fmt::Arguments) {
+pub(crate) fn append(out: &mut String, text: std::fmt::Arguments) {
     // Writing to a `String` cannot fail.
-    let _ = core::fmt::write(out, text);
+    let _ = std::fmt::write(out, text);
 }
 
 /// A file of `shaders/`, without its comments.
@@ -148,7 +147,7 @@ impl Writer {
 
     /// Declares what was asked for.
     pub fn finish(mut self) -> Program {
-        let mut out = core::mem::take(&mut self.wgsl);
+        let mut out = std::mem::take(&mut self.wgsl);
         if !self.uniforms.is_empty() {
             out += "struct Uniforms {\n";
             for uniform in &self.uniforms {

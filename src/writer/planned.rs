@@ -5,7 +5,6 @@ use super::formula::NUMERICS;
 use super::unroll::unroll;
 use super::{Access, Program, TensorArgument, Texture, Word, Writer, emit, shader};
 use crate::dtype::DType;
-use crate::prelude::*;
 use crate::source::{Op, Term};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

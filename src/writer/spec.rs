@@ -1,7 +1,6 @@
 //! What a user declares about a kernel of their own.
 
 use crate::dtype::DType;
-use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {

@@ -1,7 +1,6 @@
 //! Unrolls the kernels' short loops, so that their arrays stay in registers on every driver.
 
 use super::emit;
-use crate::prelude::*;
 use crate::tokens::Tokens;
 
 /// Writes out each `for (var i = 0; i < NAME; i++) { … }` whose bound is one of the constants.

@@ -5,7 +5,6 @@ use super::formula::{from_user, to_user, user_type, write_fetch};
 use super::spec::{KernelSpec, Role};
 use super::{Access, PARAM_PREFIX, Program, TensorArgument, Word, Writer, emit, shader};
 use crate::dtype::DType;
-use crate::prelude::*;
 use crate::source::{Op, Term};
 use crate::tokens::Tokens;
 
@@ -41,7 +40,7 @@ impl KernelSpec {
     /// Whether the elementwise form loads or stores an argument for the body, which asks by naming it.
     pub(crate) fn walks(&self, name: &str) -> bool {
         let mut previous = "";
-        let is_variable = |(_, token)| core::mem::replace(&mut previous, token) != "." && token == name;
+        let is_variable = |(_, token)| std::mem::replace(&mut previous, token) != "." && token == name;
         self.workgroup_size.is_none() && Tokens::new(&self.body).any(is_variable)
     }
 

@@ -4,10 +4,9 @@ use super::form_of;
 use crate::error::{Result, error};
 use crate::layout::{Layout, Space};
 use crate::plan::{Dispatch, Plan, Shader, Window};
-use crate::prelude::*;
 use crate::source::{Expr, Memory};
 use crate::writer::{Form, Program};
-use alloc::rc::Rc;
+use std::rc::Rc;
 
 /// The layouts, windows and scalars of a run, in the order that [`Form`] describes.
 #[derive(Default)]

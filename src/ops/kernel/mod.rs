@@ -8,7 +8,6 @@ use crate::error::{List, Result, ensure, error};
 use crate::gpu::{Context, Texel};
 use crate::layout::{Layout, MAX_RANK};
 use crate::plan::{ceil_div, grid};
-use crate::prelude::*;
 use crate::scalar::Scalar;
 use crate::source::{Expr, Node, Op};
 use crate::tokens::{check_identifier, check_nesting};
@@ -16,8 +15,8 @@ use crate::writer::{
     Declaration, ELEMENTWISE_RUNS, ELEMENTWISE_THREADS, Form, KernelSpec, Program, Role, TensorArgument, Texture,
     Writer,
 };
-use alloc::rc::Rc;
-use core::cell::RefCell;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 /// Sources of up to this many merged axes share a pipeline.
 const FLAT_RANK_STEP: usize = 8;

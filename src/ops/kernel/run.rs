@@ -7,10 +7,9 @@ use crate::gpu::{Context, Texel, same_texture};
 use crate::ops::TextureOptions;
 use crate::ops::textures::texture_shape;
 use crate::plan::check_writable;
-use crate::prelude::*;
 use crate::source::{Expr, Memory, Op};
 use crate::writer::{Declaration, Program, Role, Storage};
-use alloc::rc::Rc;
+use std::rc::Rc;
 use wgpu::TextureUsages;
 
 /// A tensor argument of one run.
@@ -238,7 +237,7 @@ impl Context {
                 }
             }
         }
-        let program = kernel.program(core::mem::take(&mut bindings.forms))?;
+        let program = kernel.program(std::mem::take(&mut bindings.forms))?;
         self.check_bindings(&program)?;
         if grid.contains(&0) {
             return Ok(());
