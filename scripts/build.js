@@ -27,15 +27,15 @@ function buildWasm(name, feature) {
   const compiled = /"([^"]*restride\.wasm)"/.exec(messages)?.[1] ?? '';
   const plain = ['--target=web', '--omit-default-module-path', '--remove-producers-section'];
   run('wasm-bindgen', compiled, ...plain, `--out-dir=${GENERATED}`, `--out-name=${name}`);
-  run('wasm-opt', wasm, '-Os', '-o', wasm);
+  run('wasm-opt', wasm, '-Oz', '-o', wasm);
   const packed = gzipSync(readFileSync(wasm), { level: 9 }).toString('base64');
   writeFileSync(`${GENERATED}/${name}-wasm.ts`, `export default '${packed}' as string;\n`);
 }
 
-rmSync('dist', { recursive: true, force: true });
-mkdirSync('dist');
 buildWasm('reference', 'js-reference');
 buildWasm('main', 'js');
+rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist');
 copyFileSync(`${GENERATED}/main_bg.wasm`, 'dist/restride.wasm');
 
 await build({

@@ -5,8 +5,8 @@
 
 alias Item = Packed;
 
-fn fetch(at: Cursor) -> Item {
-    return load_block(at);
+fn fetch(at: Cursor, item: ptr<function, Item>) {
+    load_block(at, item);
 }
 
 fn put(at: Cursor, item: Item) {

@@ -6,7 +6,7 @@
 // the destination's order, in whole sectors. Where rows have gaps, the image starts as the old bytes.
 //
 // The last box along an axis steps back to overlap the one before, and so does the last block in a
-// box. Both write the same bits, and nothing is ragged.
+// box. Both write the same bits, through atomics so that they do not race, and nothing is ragged.
 
 // One step from a run of a block to its next.
 const RUN_AXIS = 2;
@@ -36,7 +36,7 @@ fn take(seek: Seek, axis: i32, rest: u32) -> Seek {
 
 // Inside a box, indices are small enough for one multiplication to divide them.
 fn take_small(seek: Seek, axis: i32) -> Seek {
-    return take(seek, axis, (seek.rest * u32(stride(axis).inverse)) >> 20u);
+    return take(seek, axis, (seek.rest * axes[axis - 2].inverse) >> 20u);
 }
 
 fn image_byte(at: Cursor) -> i32 {
@@ -122,7 +122,9 @@ fn run_thread(group: u32, index: u32) {
         for (var k = 0; k < BLOCK_AXES; k++) {
             seek = take_small(seek, FIRST_BLOCK_AXIS + k);
         }
-        deposit(seek.at, load_block(seek.at));
+        var loaded: Packed;
+        load_block(seek.at, &loaded);
+        deposit(seek.at, loaded);
     }
     workgroupBarrier();
 
@@ -143,6 +145,6 @@ fn run_thread(group: u32, index: u32) {
         let row = rows[lane / 2u];
         let slot = (row.first_byte + i32(lane % 2u) * (row_bytes - 1)) >> 2u;
         let mask = byte_mask(row.first_byte - 4 * slot, row.first_byte + row_bytes - 4 * slot);
-        store_part(row.base + slot * PER_UNIT, atomicLoad(&image[slot + (slot >> 5u) * SKEW]), mask);
+        store_part(u32(row.base + slot * PER_UNIT) / PER_UNIT, atomicLoad(&image[slot + (slot >> 5u) * SKEW]), mask);
     }
 }

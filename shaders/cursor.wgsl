@@ -1,20 +1,27 @@
-// Index arithmetic for every planned kernel.
+// Index arithmetic for every tuned kernel.
 //
 // A Cursor holds one position for each operand, so one walk moves them all. The writer supplies
 // Cursor, origin(), moved(at, stride, steps) and load_axes(). Axes 0 and 1 span the block that
 // load_block() and store_block() move. The operands edge0 and edge1 count up to zero along axes
-// whose last tile is ragged. The strides of `inverse` and `shift` divide.
+// whose last tile is ragged.
 
-// Every index is a constant once the loops are unrolled, so these cost no memory.
-var<private> extents: array<i32, RANK - 2>;
-var<private> strides: array<Cursor, RANK - 2>;
+struct Axis {
+    extent: i32,
+    // These two divide: by the extent, unless the kernel chose otherwise.
+    inverse: u32,
+    shift: u32,
+    stride: Cursor,
+}
+
+// Every index is a constant once the loops are unrolled, so this costs no memory.
+var<private> axes: array<Axis, RANK - 2>;
 
 fn extent(axis: i32) -> i32 {
-    return extents[axis - 2];
+    return axes[axis - 2].extent;
 }
 
 fn stride(axis: i32) -> Cursor {
-    return strides[axis - 2];
+    return axes[axis - 2].stride;
 }
 
 struct Seek {
@@ -25,10 +32,10 @@ struct Seek {
 
 // n < 2^31 over an axis's divisor: the high bits of n * inverse, from 16-bit halves.
 fn divide(n: u32, axis: i32) -> u32 {
-    let inverse = u32(stride(axis).inverse);
+    let inverse = axes[axis - 2].inverse;
     let low = (n >> 16u) * (inverse & 0xffffu) + (((n & 0xffffu) * (inverse & 0xffffu)) >> 16u);
     let middle = (n & 0xffffu) * (inverse >> 16u) + (low & 0xffffu);
-    return (2u * ((n >> 16u) * (inverse >> 16u) + (low >> 16u)) + (middle >> 15u)) >> u32(stride(axis).shift);
+    return (2u * ((n >> 16u) * (inverse >> 16u) + (low >> 16u)) + (middle >> 15u)) >> axes[axis - 2].shift;
 }
 
 // Takes the next digit of an index.
@@ -52,11 +59,6 @@ fn walk(index: u32) -> Seek {
 
 fn inside(at: Cursor) -> bool {
     return (at.edge0 & at.edge1) < 0;
-}
-
-// Not in words.wgsl, whose names a user's kernel cannot take.
-fn blend(old: u32, fresh: u32, mask: u32) -> u32 {
-    return (old & ~mask) | (fresh & mask);
 }
 
 // Each kernel's file supplies run_thread.

@@ -126,7 +126,7 @@ fn rank64(d: vec2u, flip: u32) -> vec2u {
 }
 
 // value / 255. A whole byte's quotient is that byte repeated for ever, which rounds exactly.
-fn to_unit(value: u32) -> f32 {
+fn unit_level(value: u32) -> f32 {
     let level = bitcast<f32>(value);
     let repeated = vec2u(u32(level) * 0x01010101u);
     return select(level / 255.0, bitcast<f32>(integer_to_f32(repeated, false, false)) * 0x1p-64f, level == floor(level));

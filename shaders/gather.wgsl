@@ -5,7 +5,8 @@
 //
 // A row is the INNER_AXES whose strides are shorter than a chunk. Rows start at least a chunk
 // apart, so a chunk meets two at most. The walk goes through segments of rows, and a chunk that two
-// segments share belongs to the later one. collect() comes from gather_runs or gather_elements.
+// segments share belongs to the later one. collect() comes from gather_runs or gather_elements, and
+// loads the old bytes only of a chunk that it owns, since another thread may be storing the rest.
 
 const FIRST_INNER = 2;
 const FIRST_OUTER = FIRST_INNER + INNER_AXES;
@@ -46,10 +47,11 @@ fn before(row: Row, start: i32) -> Cursor {
     return locate(start).at;
 }
 
-fn fetch(at: Cursor) -> Item {
+fn fetch(at: Cursor, item: ptr<function, Item>) {
     let start = at.dst & -CHUNK;
     let last_row = locate(start + CHUNK - 1);
-    return Item(collect(start, last_row), max(start, last_row.at.dst) < at.segment_end);
+    let owned = max(start, last_row.at.dst) < at.segment_end;
+    *item = Item(collect(start, last_row, owned), owned);
 }
 
 fn put(at: Cursor, item: Item) {

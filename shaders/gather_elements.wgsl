@@ -15,7 +15,7 @@ fn enter(row: Cursor, start: i32) -> Entered {
     return Entered(moved(row, stride(LAST_INNER), steps), extent(LAST_INNER) - steps);
 }
 
-fn collect(start: i32, last_row: Row) -> Stored {
+fn collect(start: i32, last_row: Row, owned: bool) -> Stored {
     let last = enter(last_row.at, start);
     var first = last;
     if (last_row.at.dst > start) {
@@ -35,14 +35,15 @@ fn collect(start: i32, last_row: Row) -> Stored {
             let axis = LAST_INNER - k;
             var steps = u32(start + i - at.dst);
             if (k < INNER_AXES - UNIT_AXES) {
-                steps = (steps * ((u32(stride(axis).inverse) >> u32(15 + stride(axis).shift)) + 1u)) >> 16u;
+                steps = (steps * ((axes[axis - 2].inverse >> (15u + axes[axis - 2].shift)) + 1u)) >> 16u;
             }
             present &= steps < u32(select(extent(axis), row.steps_left, k == 0));
             at = moved(at, stride(axis), i32(steps));
         }
         present &= UNIT_AXES == 1 || at.dst == start + i;
 
-        let element = load_block(at);
+        var element: Packed;
+        load_block(at, &element);
         let byte = i * WIDTH % 4;
         for (var w = 0; w < PACKED_WORDS; w++) {
             words[i * WIDTH / 4 + w] |= element[w] << u32(8 * byte);
@@ -54,7 +55,7 @@ fn collect(start: i32, last_row: Row) -> Stored {
     for (var w = 0; w < STORED_WORDS; w++) {
         covered &= masks[w];
     }
-    if (covered != ~0u) {
+    if (owned & (covered != ~0u)) {
         let old = stored(start);
         for (var w = 0; w < STORED_WORDS; w++) {
             words[w] = blend(old[w], words[w], masks[w]);

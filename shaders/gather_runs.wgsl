@@ -4,7 +4,9 @@
 // off what lies outside the row.
 
 fn run(start: i32, row: Cursor) -> Stored {
-    return load_block(moved(row, stride(FIRST_INNER), start - row.dst));
+    var words: Packed;
+    load_block(moved(row, stride(FIRST_INNER), start - row.dst), &words);
+    return words;
 }
 
 // The bits of word `w` that hold the chunk's elements from `first` on.
@@ -13,7 +15,7 @@ fn mask_from(first: i32, w: i32) -> u32 {
     return select(select(0u, ~0u, w > word), ~0u << (u32(first * WIDTH * 8) & 24u), w == word);
 }
 
-fn collect(start: i32, last_row: Row) -> Stored {
+fn collect(start: i32, last_row: Row, owned: bool) -> Stored {
     var words = run(start, last_row.at);
     // The chunk's elements up to `gap` are the earlier row's, and from `first` to `end` the last row's.
     let first = max(last_row.at.dst - start, 0);
@@ -27,7 +29,7 @@ fn collect(start: i32, last_row: Row) -> Stored {
             words[w] = blend(earlier[w], words[w], mask_from(first, w));
         }
     }
-    if (gap < first || end < CHUNK) {
+    if (owned & (gap < first || end < CHUNK)) {
         let old = stored(start);
         for (var w = 0; w < STORED_WORDS; w++) {
             words[w] = blend(words[w], old[w], (mask_from(gap, w) & ~mask_from(first, w)) | mask_from(end, w));

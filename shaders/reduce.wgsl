@@ -29,7 +29,9 @@ fn run_thread(group: u32, index: u32) {
     for (var first = i32(lane); first < count; first += LANES * BATCH) {
         for (var k = 0; k < BATCH; k++) {
             // Past the end, see the last element again: it cannot change the winner.
-            best = greater(best, load_block(moved(seek.at, stride(SCANNED_AXIS), min(first + k * LANES, count - 1))));
+            var candidate: Packed;
+            load_block(moved(seek.at, stride(SCANNED_AXIS), min(first + k * LANES, count - 1)), &candidate);
+            best = greater(best, candidate);
         }
     }
     for (var level = 0; level < TREE_LEVELS; level++) {
@@ -44,10 +46,9 @@ fn run_thread(group: u32, index: u32) {
     }
 
     if (lane == 0u && count > 0) {
-        // One word is the final index; more are a candidate for the next round.
         var result: Stored;
         for (var w = 0; w < STORED_WORDS; w++) {
-            result[w] = select(best[w], ~best[w], STORED_WORDS == 1);
+            result[w] = select(best[w], ~best[w], STORES_INDEX == 1);
         }
         store_block(seek.at.dst, result);
     }

@@ -12,7 +12,8 @@ fn run_thread(group: u32, lane: u32) {
     let seek = walk(group * THREADS + lane);
     starts[lane] = -1;
     if (seek.rest == 0u && inside(seek.at)) {
-        let block = load_block(seek.at);
+        var block: Packed;
+        load_block(seek.at, &block);
         starts[lane] = seek.at.dst;
         for (var k = 0; k < VECTORS; k++) {
             vectors[i32(lane) * VECTORS + k] = vec4u(block[4 * k], block[4 * k + 1], block[4 * k + 2], block[4 * k + 3]);
@@ -25,7 +26,7 @@ fn run_thread(group: u32, lane: u32) {
         let start = starts[slot / VECTORS];
         let vector = vectors[slot];
         if (start >= 0) {
-            store_block(start + i32(slot % VECTORS) * 16 / WIDTH, Stored(vector.x, vector.y, vector.z, vector.w));
+            store_block(start + i32(slot % VECTORS) * 16 / WIDTH, array<u32, 4>(vector.x, vector.y, vector.z, vector.w));
         }
     }
 }

@@ -44,7 +44,9 @@ fn along(first_axis: i32, start: Cursor, coordinate: i32) -> Seek {
 fn load_square(a: Inputs, b: array<Inputs, PER_UNIT>) -> Square {
     var units: Square;
     for (var r = 0; r < PER_UNIT; r++) {
-        units[r] = load_block(moved(at_inputs(a), at_inputs(b[r]), 1));
+        var unit: Packed;
+        load_block(moved(at_inputs(a), at_inputs(b[r]), 1), &unit);
+        units[r] = unit;
     }
     for (var swap = 0; swap < SWAPS; swap++) {
         let before = units;
@@ -139,6 +141,6 @@ fn store_row(row: i32, first_b: i32, line: u32, lane: u32) {
         let column = b + i32(tip / PER_UNIT) * PER_UNIT;
         let slot = first - lane + tip / PER_UNIT;
         let mask = byte_mask(-column * WIDTH, (count_b - column) * WIDTH);
-        store_part(row + column, shifted(tile[slot], tile[slot + 1], skipped)[0], mask);
+        store_part(u32(row + column) / PER_UNIT, shifted(tile[slot], tile[slot + 1], skipped)[0], mask);
     }
 }

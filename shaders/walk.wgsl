@@ -15,7 +15,9 @@ fn run_thread(group: u32, lane: u32) {
     var items: array<Item, REPEAT>;
     for (var i = 0; i < REPEAT; i++) {
         // Past the edge, load the first item again: a branch would keep the loads apart.
-        items[i] = fetch(moved(seek.at, stride(REPEAT_AXIS), select(0, i, repeats(seek.at, i))));
+        var item: Item;
+        fetch(moved(seek.at, stride(REPEAT_AXIS), select(0, i, repeats(seek.at, i))), &item);
+        items[i] = item;
     }
     for (var i = 0; i < REPEAT; i++) {
         if (repeats(seek.at, i)) {

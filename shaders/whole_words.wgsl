@@ -1,3 +1,3 @@
 // Stands in for shared_words.wgsl where rows end on words, and the destination needs no atomics.
 
-fn store_part(position: i32, word: u32, mask: u32) {}
+fn store_part(index: u32, word: u32, mask: u32) {}

@@ -12,3 +12,7 @@ fn byte_mask(first: i32, end: i32) -> u32 {
 fn join(low: u32, high: u32, shift: u32) -> u32 {
     return (low >> shift) + high * (2u << (31u - shift));
 }
+
+fn blend(old: u32, fresh: u32, mask: u32) -> u32 {
+    return (old & ~mask) | (fresh & mask);
+}

@@ -4,7 +4,8 @@ use crate::error::{Error, Result, error};
 use std::fmt;
 
 /// The type of a tensor's elements. All are stored packed, and moved as integer words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "js", derive(serde::Serialize, serde::Deserialize))]
 #[allow(missing_docs)]
 pub enum DType {
     Bool,
@@ -80,8 +81,13 @@ impl DType {
         matches!(self.kind(), Kind::Signed | Kind::Unsigned)
     }
 
-    /// One dtype for each width, so that moves of equal width share their pipelines.
-    pub(crate) fn bits_of_width(width: i64) -> DType {
+    /// The 32-bit words that hold an element.
+    pub(crate) fn words(self) -> usize {
+        (self.width() as usize).div_ceil(4)
+    }
+
+    /// The dtype that carries bits of a width, whatever they mean. So moves of equal width share their pipelines.
+    pub(crate) fn carrier(width: i64) -> DType {
         match width {
             1 => DType::Uint8,
             2 => DType::Uint16,

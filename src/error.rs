@@ -29,6 +29,8 @@ pub enum Code {
     DeviceLost,
     /// The platform, or WGSL, cannot do this.
     Unsupported,
+    /// A fault in restride itself.
+    Internal,
 }
 
 impl Code {
@@ -46,12 +48,13 @@ impl Code {
             Code::Gpu => "gpu",
             Code::DeviceLost => "device-lost",
             Code::Unsupported => "unsupported",
+            Code::Internal => "internal",
         }
     }
 }
 
 /// Why a call failed. A call that fails at once has changed nothing.
-// One shared pointer: a GPU failure sticks to many buffers, and small results keep the wasm small.
+// One shared pointer, since a GPU failure sticks to many buffers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Arc<(Code, String)>);
 
@@ -106,16 +109,3 @@ macro_rules! ensure {
 }
 
 pub(crate) use {ensure, error};
-
-/// Shows a shape, strides or axes as `[2, 3]`, without the weight of `Debug`.
-pub(crate) struct List<'a>(pub &'a [i64]);
-
-impl fmt::Display for List<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("[")?;
-        for (i, value) in self.0.iter().enumerate() {
-            write!(f, "{}{value}", if i == 0 { "" } else { ", " })?;
-        }
-        f.write_str("]")
-    }
-}

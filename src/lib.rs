@@ -16,6 +16,8 @@
 //! ```
 
 #![warn(missing_docs)]
+// Only in a browser is an engine bound to its thread.
+#![cfg_attr(target_arch = "wasm32", allow(clippy::arc_with_non_send_sync))]
 
 // Each module imports only from those above it.
 mod error;
@@ -24,36 +26,48 @@ mod dtype;
 
 mod scalar;
 
+mod texel;
+
+mod limits;
+
 mod tokens;
 
 mod layout;
 
 mod source;
 
-mod writer;
+mod wgsl;
+
+mod recording;
+
+mod kernels;
 
 mod plan;
 
-mod gpu;
-
 mod ops;
+
+mod engine;
+
+mod context;
 
 mod tensor;
 
 pub mod reference;
 
 #[cfg(all(target_arch = "wasm32", any(feature = "js", feature = "js-reference")))]
-mod js;
+mod wasm;
 
+pub use context::TextureOptions;
 pub use dtype::{DType, Element};
+pub use engine::{ErrorHandler, Kernels, MemoryUse, Options};
 pub use error::{Code, Error, Result};
-pub use gpu::{MemoryUse, Options};
 pub use half;
+pub use kernels::Family;
 pub use layout::{MAX_ELEMENTS, MAX_RANK, Slice};
-pub use ops::{Grid, Matrices, PadMode, Step, TextureOptions};
-pub use plan::Limits;
+pub use limits::Limits;
+pub use ops::{Step, host::Strided, kernel::Grid, named::Matrices, pad::PadMode};
 pub use scalar::Scalar;
 pub use source::{BinaryOp, CacheMode, MAX_INPUTS, MAX_NODES};
-pub use tensor::{Gpu, Kernel, Lazy, Operand, Source, Stored, Strided, Tensor, Value};
+pub use tensor::{Gpu, Kernel, Lazy, Operand, Program, Source, Stored, Tensor, Value};
 pub use wgpu;
-pub use writer::{Component, Declaration, KernelSpec, Storage, TensorArgument};
+pub use wgsl::{Component, Declaration, KernelSpec, Storage, TensorArgument};

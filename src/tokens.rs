@@ -2,7 +2,7 @@
 
 use crate::error::{Result, ensure};
 
-/// Yields each word, and each other byte that is not blank, with its offset. Comments are skipped.
+/// Yields each word, and each other character that is not blank, with its offset. Comments are skipped.
 pub(crate) struct Tokens<'a> {
     text: &'a str,
     at: usize,
@@ -16,8 +16,20 @@ impl<'a> Tokens<'a> {
     }
 }
 
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+fn is_line_break(letter: char) -> bool {
+    matches!(letter, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+fn is_blank(letter: char) -> bool {
+    matches!(letter, ' ' | '\t' | '\u{200e}' | '\u{200f}') || is_line_break(letter)
+}
+
+pub(crate) fn is_word_letter(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_' || !letter.is_ascii() && !is_blank(letter)
+}
+
+pub(crate) fn is_name(token: &str) -> bool {
+    token.starts_with(|first: char| is_word_letter(first) && !first.is_ascii_digit())
 }
 
 impl<'a> Iterator for Tokens<'a> {
@@ -25,20 +37,18 @@ impl<'a> Iterator for Tokens<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let start = self.at;
-            let rest = &self.text.as_bytes()[start..];
-            let run = |belongs: fn(u8) -> bool| rest.iter().take_while(|&&byte| belongs(byte)).count();
-            match rest {
-                [] => return None,
+            let (start, rest) = (self.at, &self.text[self.at..]);
+            let first = rest.chars().next()?;
+            match rest.as_bytes() {
                 [b'/', b'*', ..] => (self.at, self.open_comments) = (start + 2, self.open_comments + 1),
                 [b'*', b'/', ..] if self.open_comments > 0 => {
                     (self.at, self.open_comments) = (start + 2, self.open_comments - 1);
                 }
-                [byte, ..] if self.open_comments > 0 || byte.is_ascii_whitespace() => self.at += 1,
-                [b'/', b'/', ..] => self.at += run(|byte| !(b'\n'..=b'\r').contains(&byte)),
+                _ if self.open_comments > 0 || is_blank(first) => self.at += first.len_utf8(),
+                [b'/', b'/', ..] => self.at += rest.find(is_line_break).unwrap_or(rest.len()),
                 _ => {
-                    self.at += run(is_word_byte).max(1);
-                    return Some((start, self.text.get(start..self.at)?));
+                    self.at += rest.find(|letter| !is_word_letter(letter)).unwrap_or(rest.len()).max(1);
+                    return Some((start, &self.text[start..self.at]));
                 }
             }
         }
@@ -49,7 +59,7 @@ impl<'a> Iterator for Tokens<'a> {
 pub(crate) fn check_identifier(name: &str, taken: &[&str]) -> Result<()> {
     const KEYWORDS: &str = "_ alias break case const continue continuing default discard else enable false fn for if let loop override return struct switch true var while";
     let well_formed = name.is_ascii()
-        && name.bytes().all(is_word_byte)
+        && name.chars().all(is_word_letter)
         && !matches!(name.as_bytes(), [] | [b'0'..=b'9', ..] | [b'_', b'_', ..])
         && !KEYWORDS.split(' ').any(|keyword| keyword == name);
     ensure!(well_formed, InvalidArgument, "'{name}' is not a WGSL identifier");

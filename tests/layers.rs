@@ -30,46 +30,55 @@ fn imports(name: &str) -> Vec<String> {
         .collect()
 }
 
+fn modules() -> Vec<&'static str> {
+    let lines = include_str!("../src/lib.rs").lines();
+    lines.filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';')).collect()
+}
+
 #[test]
 fn imports_go_one_way() {
-    let root = fs::read_to_string("src/lib.rs").unwrap();
-    let order: Vec<&str> = root
-        .lines()
-        .filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';'))
-        .collect();
+    let order = modules();
     assert_eq!(
         order,
         [
             "error",
             "dtype",
             "scalar",
+            "texel",
+            "limits",
             "tokens",
             "layout",
             "source",
-            "writer",
+            "wgsl",
+            "recording",
+            "kernels",
             "plan",
-            "gpu",
             "ops",
+            "engine",
+            "context",
             "tensor",
             "reference",
-            "js"
+            "wasm"
         ]
     );
     for (place, name) in order.iter().enumerate() {
         for import in imports(name) {
-            assert!(import == "prelude" || order[..=place].contains(&import.as_str()), "{name} imports {import}");
+            assert!(order[..=place].contains(&import.as_str()), "{name} imports {import}");
         }
     }
 }
 
 #[test]
-fn planning_names_no_gpu_and_the_reference_no_planning() {
-    for name in ["error", "dtype", "scalar", "tokens", "layout", "source", "writer", "plan", "reference"] {
-        assert!(!module(name).contains("wgpu::"), "{name} names wgpu");
+fn nothing_before_the_engine_names_wgpu_and_the_reference_no_planning() {
+    for name in modules().into_iter().take_while(|&name| name != "engine").chain(["reference"]) {
+        assert!(!module(name).contains("wgpu"), "{name} names wgpu");
     }
-    assert!(
-        imports("reference")
-            .iter()
-            .all(|import| !["layout", "writer", "plan", "gpu", "ops"].contains(&import.as_str()))
-    );
+    assert!(imports("reference").iter().all(|import| ["error", "dtype", "source"].contains(&import.as_str())));
+}
+
+#[test]
+fn sources_and_operations_hold_no_wgsl() {
+    for name in ["source", "plan", "ops"] {
+        assert!(["bitcast", "vec2u", "vec4u", "select("].iter().all(|word| !module(name).contains(word)), "{name}");
+    }
 }

@@ -1,7 +1,8 @@
 // Arguments as JavaScript users really pass them: refused by name, never coerced.
 
-import { DTYPES } from './dtypes.js';
+import { DTYPES, type DType } from './dtypes.js';
 import { RestrideError, type ErrorCode } from './error.js';
+import type { Scalar } from './types.js';
 
 /** The built-in class of a value. Unlike `instanceof`, it holds for values from other frames. */
 export const classOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
@@ -16,6 +17,19 @@ function show(value: unknown, depth = 0): string {
 export function refuse(name: string, value: unknown, wanted: string, code: ErrorCode = 'invalid-argument'): never {
   throw new RestrideError(code, `${name} must be ${wanted}, not ${show(value)}`);
 }
+
+/** A call never drops an argument that it does not know. */
+export function atMost(given: number, most: number, call: string): void {
+  if (given > most)
+    throw new RestrideError(
+      'invalid-argument',
+      `${call} takes ${most} argument${most === 1 ? '' : 's'} at most, not ${given}`,
+    );
+}
+
+/** Checks a value unless it was left out. */
+export const optional = <T>(check: (value: unknown, name: string) => T, value: unknown, name: string): T | undefined =>
+  value === undefined ? value : check(value, name);
 
 export function integer(value: unknown, name: string): number {
   const number = typeof value === 'bigint' ? Number(value) : value;
@@ -35,9 +49,20 @@ export function list(value: unknown, name: string): unknown[] {
   return isDetached ? refuse(name, value, 'in a buffer that is not detached') : [...(value as unknown[])];
 }
 
-export function integers(value: unknown, name: string): number[] {
-  const each = `each of ${name}`;
-  return list(value, name).map((item) => integer(item, each));
+/** A plain array, which is cheaper to make than the typed one that the wasm's types ask for, and serves as well. */
+export function integers(value: unknown, name: string): Float64Array {
+  const items = list(value, name);
+  for (let i = 0; i < items.length; i++)
+    if (!Number.isSafeInteger(items[i])) items[i] = integer(items[i], `each of ${name}`);
+  return items as unknown as Float64Array;
+}
+
+export function scalar(value: unknown, name: string): Scalar {
+  if (typeof value === 'number' || typeof value === 'boolean') return Number(value);
+  if (typeof value === 'bigint' && value >= -(2n ** 63n) && value < 2n ** 64n) return value;
+  if (isList(value) && value.length === 2 && typeof value[0] === 'number' && typeof value[1] === 'number')
+    return [value[0], value[1]];
+  return refuse(name, value, 'a number, a 64-bit BigInt, or [real, imaginary]');
 }
 
 export const text = (value: unknown, name: string): string =>
@@ -46,13 +71,11 @@ export const text = (value: unknown, name: string): string =>
 export const flag = (value: unknown, name: string): boolean =>
   typeof value === 'boolean' ? value : refuse(name, value, 'true or false');
 
-/** The place of a value among its choices. */
-export function choice(value: unknown, name: string, choices: readonly unknown[]): number {
-  const index = choices.indexOf(value);
-  return index < 0 ? refuse(name, value, `one of ${choices.join(', ')}`) : index;
+export function choice<const T>(value: unknown, name: string, choices: readonly T[]): T {
+  return choices.includes(value as T) ? (value as T) : refuse(name, value, `one of ${choices.join(', ')}`);
 }
 
-export const dtypeCode = (value: unknown, name = 'dtype'): number => choice(value, name, DTYPES);
+export const dtypeName = (value: unknown, name = 'dtype'): DType => choice(value, name, DTYPES);
 
 export function entries(value: unknown, name: string): [string, unknown][] {
   return classOf(value) === 'Object' ? Object.entries(value as object) : refuse(name, value, 'an object');
@@ -78,11 +101,25 @@ export function usage(value: unknown = 0): number {
   return count(value, 'usage') < 2 ** 16 ? Number(value) : refuse('usage', value, 'a set of usage bits');
 }
 
-export function ofClass<T>(value: unknown, name: string, wanted: string): T {
-  return classOf(value) === wanted ? (value as T) : refuse(name, value, `a ${wanted}`);
+/** The browser's own object. A Proxy of one has its class, and WebGPU would not take it. */
+export function gpuObject<T>(value: unknown, name: string, wanted: string): T {
+  if (classOf(value) !== wanted) refuse(name, value, `a ${wanted}`);
+  try {
+    Reflect.get(Object.getPrototypeOf(value) as object, 'label', value);
+  } catch {
+    throw new RestrideError('invalid-argument', `${name} must be the ${wanted} itself, not a Proxy of it`);
+  }
+  return value as T;
 }
 
 /** A function that has finished when it returns. */
 export function synchronous(value: unknown, name: string): void {
   if (classOf(value) !== 'Function') refuse(name, value, 'a function that is not async');
+}
+
+/** Catches the promise of a plain function that calls an async one. */
+export function finished<T>(result: T, name: string): T {
+  return typeof (result as { then?: unknown } | undefined)?.then === 'function'
+    ? refuse(`the result of ${name}`, result, 'ready at once')
+    : result;
 }

@@ -49,7 +49,7 @@ interface OwnDTypes {
 }
 
 /**
- * The bytes in an element, and the arrays that may hold them, in the order of Rust's `DType`.
+ * The bytes in an element, and the arrays that may hold them.
  * @internal
  */
 export const FACTS: Record<DType, readonly [width: number, read: string, ...alsoTaken: string[]]> = {
@@ -73,8 +73,11 @@ export const FACTS: Record<DType, readonly [width: number, read: string, ...also
 /** Every dtype's name. */
 export const DTYPES = Object.freeze(Object.keys(FACTS)) as readonly DType[];
 
-/** @internal */
-export function typedArray<T extends DType>(dtype: T, buffer: ArrayBuffer): ArrayOf[T] {
+/**
+ * A copy of the bytes.
+ * @internal
+ */
+export function typedArray<T extends DType>(dtype: T, bytes: Uint8Array): ArrayOf[T] {
   const constructors = globalThis as unknown as Record<string, (new (buffer: ArrayBuffer) => ArrayOf[T]) | undefined>;
-  return new (constructors[`${FACTS[dtype][1]}Array`] ?? Uint16Array)(buffer) as ArrayOf[T];
+  return new (constructors[`${FACTS[dtype][1]}Array`] ?? Uint16Array)(bytes.slice().buffer) as ArrayOf[T];
 }

@@ -10,7 +10,8 @@ export type ErrorCode =
   | 'shader'
   | 'gpu'
   | 'device-lost'
-  | 'unsupported';
+  | 'unsupported'
+  | 'internal';
 
 /** Every failure of restride. The message holds the offending values. */
 export class RestrideError extends Error {

@@ -1,35 +1,44 @@
 // The context, and the calls that make sources on it.
 
 import {
+  atMost,
   choice,
-  dtypeCode,
+  dtypeName,
   entries,
+  finished,
+  gpuObject,
   integer,
   integers,
   isList,
   list,
-  ofClass,
+  optional,
   options,
   refuse,
+  scalar,
   synchronous,
   text,
   usage,
 } from './check.js';
-import { DTYPES, FACTS, type DType, type DTypeOf } from './dtypes.js';
-import { Exchange, Make, Perform } from './generated/main.js';
-import { hostData, offsetPart, ownDType, stridesPart, unchunk } from './host-data.js';
-import { draw, fromImage, type ImageMapping, type ImageOptions, type ImageSource } from './images.js';
+import { FACTS, type DType, type DTypeOf } from './dtypes.js';
+import { DISPOSE, Inside } from './handle.js';
+import { ownDType, unchunk } from './host-data.js';
+import { draw, fromImage, type ImageMapping, type ImageOptions } from './images.js';
 import { Kernel, type KernelSpec } from './kernel.js';
-import { finished, scope } from './scope.js';
-import type { Session } from './session.js';
+import { unlessPanicked } from './panic.js';
+import type { ImageSource } from './pixels.js';
+import { hostData } from './plain-data.js';
+import { Program } from './program.js';
+import { scope } from './scope.js';
+import type { Session, State } from './session.js';
 import { admit, ownersOf, produce, Source, Tensor } from './source.js';
 import type { Chunk, HostData, Integer, Integers, OutOption, Scalar, Strided, UsageOption } from './types.js';
-import { optional, scalar, spread, type Part, type Words } from './wire.js';
 
 /** One dispatch of a plan. */
 export interface Step {
   /** The kernel's family, such as `'blocks'`. */
   kernel: string;
+  /** Why that family was chosen. */
+  reason: string;
   wgsl: string;
   /** The workgroups along each axis. */
   grid: number[];
@@ -59,70 +68,107 @@ export interface TextureOptions {
 /** A spatial stride: one number, or `[sh, sw]`. */
 type Stride = Integer | Integers;
 
+const contexts = new Inside<Session>('a context');
+
+function lazy<T extends DType>(session: Session, packed: Uint8Array, inputs: State[] = []): Source<T> {
+  return new Source({ session, packed, owners: ownersOf(inputs) });
+}
+
+/** The whole elements from an offset to the end. */
+function remaining(bytes: number, dtype: DType, offset = 0): number {
+  return Math.max(Math.floor(bytes / FACTS[dtype][0]) - offset, 0);
+}
+
+function zeros<T extends DType>(
+  gpu: Gpu,
+  call: string,
+  shape: unknown,
+  dtype: unknown = 'float32',
+  settings: unknown,
+): Tensor<T> {
+  const bits = usage(options(settings, call, ['usage']).usage);
+  return produce(contexts.of(gpu), undefined, (engine) =>
+    engine.zeros(integers(shape, 'shape'), dtypeName(dtype), bits),
+  );
+}
+
+function join<T extends DType>(
+  gpu: Gpu,
+  call: 'concat' | 'stack',
+  sources: unknown,
+  axis: unknown = 0,
+  settings: unknown,
+): Tensor<T> {
+  const session = contexts.of(gpu);
+  const parts = list(sources, 'sources').map((source) => admit(session, source, 'each of sources').packed);
+  const { out } = options(settings, call, ['out']);
+  return produce(session, out, (engine, target) => engine[call](parts, integer(axis, 'axis'), target));
+}
+
+function swap<T extends DType>(
+  gpu: Gpu,
+  call: 'nchwToCnhw' | 'cnhwToNchw',
+  source: unknown,
+  settings: unknown,
+): Tensor<T> {
+  const [session, { stride = 1, out }] = [contexts.of(gpu), options(settings, call, ['stride', 'out'])];
+  const [sh, sw, more] = integers(isList(stride) ? stride : [stride, stride], 'stride');
+  if (sh === undefined || sw === undefined || more !== undefined) refuse('stride', stride, 'a number or [sh, sw]');
+  return produce(session, out, (engine, target) =>
+    engine[call](admit(session, source, 'source').packed, sh, sw, target),
+  );
+}
+
 /** A GPU device with its allocator, pipelines and queued work. `init()` gives one. */
 export class Gpu {
-  readonly #session: Session;
-
   /** @internal */
   constructor(session: Session) {
-    this.#session = session;
+    contexts.attach(this, session);
+  }
+
+  get [Symbol.toStringTag](): string {
+    return 'Gpu';
   }
 
   /** The device that it runs on. */
   get device(): GPUDevice {
-    return this.#session.device;
+    return contexts.of(this).device;
   }
 
-  #words(source: unknown, name: string): Words {
-    return admit(this.#session, source, name).words;
-  }
-
-  #make<T extends DType>(call: Make, out: unknown, ...parts: Part[]): Tensor<T> {
-    return produce(this.#session, out, (target) => this.#session.make(call, [target, ...parts]));
-  }
-
-  #lazy<T extends DType>(call: Make, inputs: unknown[], ...parts: Part[]): Source<T> {
-    const session = this.#session;
-    return new Source({
-      session,
-      words: session.make(call, [[], ...parts]),
-      owners: ownersOf(inputs.map((input) => admit(session, input, 'an input'))),
-    });
-  }
-
-  /** A new tensor that views a copy of host data. By default it has the data's own dtype and shape. */
+  /** A new tensor over a copy of the host data that it reaches. By default it has the data's own dtype and shape. */
   from<Data extends HostData | Chunk, T extends DType = DTypeOf<Data>>(
     data: Data,
     settings?: { shape?: Integers; dtype?: T } & Strided & UsageOption,
   ): Tensor<T> {
-    const session = this.#session;
+    atMost(arguments.length, 2, 'from');
     const {
       dtype: named,
       usage: bits,
       ...layout
     } = options(settings, 'from', ['shape', 'dtype', 'strides', 'offset', 'usage']);
     const [inner, placed] = unchunk(data, layout);
-    const code = dtypeCode(named === undefined ? ownDType(inner) : named);
-    const { bytes, dtype, shape: own } = hostData(inner, DTYPES[code] as DType, session.convert);
-    const { shape = own ?? [remaining(bytes.length, dtype, placed.offset)] } = placed;
-    const parts = [code, integers(shape, 'shape'), stridesPart(placed.strides), offsetPart(placed.offset), usage(bits)];
-    return new Tensor(session.own(session.exchange(Exchange.From, parts, bytes) as Words));
+    const dtype = dtypeName(named === undefined ? ownDType(inner) : named);
+    const { bytes, shape: own } = hostData(inner, dtype);
+    const [strides, offset] = [
+      optional(integers, placed.strides, 'strides'),
+      optional(integer, placed.offset, 'offset'),
+    ];
+    const { shape = own ?? [remaining(bytes.length, dtype, offset)] } = placed;
+    return produce(contexts.of(this), undefined, (engine) =>
+      engine.upload(bytes, dtype, integers(shape, 'shape'), strides, offset, usage(bits)),
+    );
   }
 
   /** A new tensor of zeros. */
-  zeros<T extends DType = 'float32'>(shape: Integers, dtype = 'float32' as T, settings?: UsageOption): Tensor<T> {
-    return this.#make(
-      Make.Zeros,
-      undefined,
-      integers(shape, 'shape'),
-      dtypeCode(dtype),
-      usage(options(settings, 'zeros', ['usage']).usage),
-    );
+  zeros<T extends DType = 'float32'>(shape: Integers, dtype?: T, settings?: UsageOption): Tensor<T> {
+    atMost(arguments.length, 3, 'zeros');
+    return zeros(this, 'zeros', shape, dtype, settings);
   }
 
   /** A new tensor to be written. It never shows an old tensor's data. */
   empty<T extends DType = 'float32'>(shape: Integers, dtype?: T, settings?: UsageOption): Tensor<T> {
-    return this.zeros(shape, dtype, settings);
+    atMost(arguments.length, 3, 'empty');
+    return zeros(this, 'empty', shape, dtype, settings);
   }
 
   /** A view of your own buffer, which needs the usage `STORAGE` and is never destroyed. */
@@ -130,29 +176,33 @@ export class Gpu {
     buffer: GPUBuffer,
     settings?: { shape?: Integers; dtype?: T } & Strided,
   ): Tensor<T> {
-    const session = this.#session;
-    const {
-      dtype = 'float32',
-      strides,
-      offset = 0,
-      ...rest
-    } = options(settings, 'wrap', ['shape', 'dtype', 'strides', 'offset']);
-    const { mapState, size } = ofClass<GPUBuffer>(buffer, 'buffer', 'GPUBuffer');
+    atMost(arguments.length, 2, 'wrap');
+    const [session, given] = [contexts.of(this), options(settings, 'wrap', ['shape', 'dtype', 'strides', 'offset'])];
+    const { mapState, size } = gpuObject<GPUBuffer>(buffer, 'buffer', 'GPUBuffer');
     if (mapState !== 'unmapped') refuse("the buffer's mapState", mapState, "'unmapped'");
-    const code = dtypeCode(dtype);
-    const { shape = [remaining(size, dtype as DType, offset)] } = rest;
-    const words = session.exchange(
-      Exchange.Wrap,
-      [code, integers(shape, 'shape'), stridesPart(strides), integer(offset, 'offset')],
+    const [dtype, offset] = [
+      optional(dtypeName, given.dtype, 'dtype') ?? 'float32',
+      optional(integer, given.offset, 'offset') ?? 0,
+    ];
+    const { shape = [remaining(size, dtype, offset)], strides } = given;
+    const packed = session.engine.wrap(
       buffer,
+      dtype,
+      integers(shape, 'shape'),
+      optional(integers, strides, 'strides'),
+      offset,
     );
-    return new Tensor(session.own(words as Words, buffer));
+    return new Tensor(session.own(packed, buffer));
   }
 
   /** One value at every index. */
   constant<T extends DType = 'float32'>(value: Scalar, settings?: { shape?: Integers; dtype?: T }): Source<T> {
-    const { shape = [], dtype = 'float32' } = options(settings, 'constant', ['shape', 'dtype']);
-    return this.#lazy(Make.Constant, [], scalar(value, 'value'), integers(shape, 'shape'), dtypeCode(dtype));
+    atMost(arguments.length, 2, 'constant');
+    const [session, { shape = [], dtype = 'float32' }] = [
+      contexts.of(this),
+      options(settings, 'constant', ['shape', 'dtype']),
+    ];
+    return lazy(session, session.engine.constant(scalar(value, 'value'), integers(shape, 'shape'), dtypeName(dtype)));
   }
 
   /** `start + i * step` in row-major order, wrapping in an integer dtype. */
@@ -160,55 +210,48 @@ export class Gpu {
     start: number | bigint,
     settings: { shape: Integers; dtype?: T; step?: number | bigint },
   ): Source<T> {
+    atMost(arguments.length, 2, 'counting');
     const { shape, dtype = 'float32', step = 1 } = options(settings, 'counting', ['shape', 'dtype', 'step']);
-    return this.#lazy(
-      Make.Counting,
-      [],
-      scalar(start, 'start'),
-      scalar(step, 'step'),
-      integers(shape, 'shape'),
-      dtypeCode(dtype),
-    );
+    const [session, first, distance] = [contexts.of(this), scalar(start, 'start'), scalar(step, 'step')];
+    return lazy(session, session.engine.counting(first, distance, integers(shape, 'shape'), dtypeName(dtype)));
   }
 
   /** A WGSL expression over named sources, which are broadcast together. By default it has the first one's dtype. */
   transform<T extends DType = DType>(inputs: Record<string, Source>, expression: string, dtype?: T): Source<T> {
-    const named = entries(inputs, 'inputs');
-    const [sources, names] = [named.map(([name, source]) => this.#words(source, name)), named.map(([name]) => name)];
-    const code = dtypeCode(dtype === undefined ? (Object.values(inputs)[0]?.dtype ?? 'float32') : dtype);
-    return this.#lazy(Make.Transform, Object.values(inputs), sources, names, text(expression, 'expression'), code);
+    atMost(arguments.length, 3, 'transform');
+    const [session, named] = [contexts.of(this), entries(inputs, 'inputs')];
+    const states = named.map(([name, source]) => admit(session, source, name));
+    const packed = session.engine.transform(
+      named.map(([name]) => name),
+      states.map((state) => state.packed),
+      text(expression, 'expression'),
+      dtypeName(dtype === undefined ? (Object.values(inputs)[0]?.dtype ?? 'float32') : dtype),
+    );
+    return lazy(session, packed, states);
   }
 
-  #join<T extends DType>(call: Make, sources: unknown, axis: unknown, settings: unknown): Tensor<T> {
-    const parts = list(sources, 'sources').map((source) => this.#words(source, 'each of sources'));
-    return this.#make(call, options(settings, 'the join', ['out']).out, parts, integer(axis, 'axis'));
+  /** The sources end to end along an axis, by default the first. */
+  concat<T extends DType>(sources: readonly Source<T>[], axis?: Integer, settings?: OutOption<T>): Tensor<T> {
+    atMost(arguments.length, 3, 'concat');
+    return join(this, 'concat', sources, axis, settings);
   }
 
-  /** The sources end to end along an axis. */
-  concat<T extends DType>(sources: readonly Source<T>[], axis: Integer = 0, settings?: OutOption<T>): Tensor<T> {
-    return this.#join(Make.Concat, sources, axis, settings);
-  }
-
-  /** The sources side by side along a new axis. */
-  stack<T extends DType>(sources: readonly Source<T>[], axis: Integer = 0, settings?: OutOption<T>): Tensor<T> {
-    return this.#join(Make.Stack, sources, axis, settings);
-  }
-
-  #swap<T extends DType>(call: Make, source: unknown, settings: unknown): Tensor<T> {
-    const { stride = 1, out } = options(settings, 'the transpose', ['stride', 'out']);
-    const pair = integers(isList(stride) ? stride : [stride, stride], 'stride');
-    if (pair.length !== 2) refuse('stride', stride, 'a number or [sh, sw]');
-    return this.#make(call, out, this.#words(source, 'source'), spread(...pair));
+  /** The sources side by side along a new axis, by default the first. */
+  stack<T extends DType>(sources: readonly Source<T>[], axis?: Integer, settings?: OutOption<T>): Tensor<T> {
+    atMost(arguments.length, 3, 'stack');
+    return join(this, 'stack', sources, axis, settings);
   }
 
   /** `small[c, n, y, x] = large[n, c, y * sh, x * sw]`, rounding the extents down. */
   nchwToCnhw<T extends DType>(large: Source<T>, settings?: { stride?: Stride } & OutOption<T>): Tensor<T> {
-    return this.#swap(Make.NchwToCnhw, large, settings);
+    atMost(arguments.length, 2, 'nchwToCnhw');
+    return swap(this, 'nchwToCnhw', large, settings);
   }
 
   /** The inverse of `nchwToCnhw`. The gaps keep `out`'s values, or are zero. */
   cnhwToNchw<T extends DType>(small: Source<T>, settings?: { stride?: Stride } & OutOption<T>): Tensor<T> {
-    return this.#swap(Make.CnhwToNchw, small, settings);
+    atMost(arguments.length, 2, 'cnhwToNchw');
+    return swap(this, 'cnhwToNchw', small, settings);
   }
 
   /** Transposes column-major `m`×`n` matrices from `a` to `b`, both dense and read flat. Padding keeps its value. */
@@ -217,9 +260,18 @@ export class Gpu {
     b: Tensor<T>,
     sizes: { m: Integer; n: Integer; lda?: Integer; ldb?: Integer; batch?: Integer },
   ): Tensor<T> {
+    atMost(arguments.length, 3, 'transposeBatched');
+    const session = contexts.of(this);
     const { m, n, lda = m, ldb = n, batch = 1 } = options(sizes, 'transposeBatched', ['m', 'n', 'lda', 'ldb', 'batch']);
-    const counts = Object.entries({ m, n, lda, ldb, batch }).map(([name, value]) => integer(value, name));
-    this.#session.perform(Perform.TransposeBatched, this.#words(a, 'a'), this.#words(b, 'b'), ...counts);
+    session.engine.transposeBatched(
+      admit(session, a, 'a').packed,
+      admit(session, b, 'b').packed,
+      integer(m, 'm'),
+      integer(n, 'n'),
+      integer(lda, 'lda'),
+      integer(ldb, 'ldb'),
+      integer(batch, 'batch'),
+    );
     return b;
   }
 
@@ -228,102 +280,126 @@ export class Gpu {
     image: ImageSource,
     settings?: ImageOptions<T>,
   ): Tensor<T> & { mapping: ImageMapping } {
-    return fromImage(this.#session, image, settings);
+    atMost(arguments.length, 2, 'fromImage');
+    return fromImage(contexts.of(this), image, settings);
   }
 
   /** A texture's texels as `[height, width, channels]`, with a depth before if it has one. */
   fromTexture<T extends DType = DType>(texture: GPUTexture, settings?: OutOption<T>): Tensor<T> {
-    ofClass(texture, 'texture', 'GPUTexture');
-    return produce(
-      this.#session,
-      options(settings, 'fromTexture', ['out']).out,
-      (out) => this.#session.exchange(Exchange.FromTexture, [out], texture) as Words,
+    atMost(arguments.length, 2, 'fromTexture');
+    const { out } = options(settings, 'fromTexture', ['out']);
+    return produce(contexts.of(this), out, (engine, target) =>
+      engine.fromTexture(gpuObject(texture, 'texture', 'GPUTexture'), target),
     );
   }
 
   /** A texture of `[height, width]`, with a depth before or channels after. A new one is yours to destroy. */
   toTexture(source: Source, settings?: TextureOptions): GPUTexture {
-    const { out, ...made } = options(settings, 'toTexture', ['format', 'dimension', 'usage', 'out']);
-    const words = this.#words(source, 'source');
+    atMost(arguments.length, 2, 'toTexture');
+    const [session, { out, ...made }] = [
+      contexts.of(this),
+      options(settings, 'toTexture', ['format', 'dimension', 'usage', 'out']),
+    ];
+    const { packed } = admit(session, source, 'source');
     if (out !== undefined) {
       if (Object.values(made).some((value) => value !== undefined)) refuse('out', out, 'the only option');
-      this.#session.exchange(Exchange.WriteTexture, [words], ofClass<GPUTexture>(out, 'out', 'GPUTexture'));
+      session.engine.writeTexture(packed, gpuObject(out, 'out', 'GPUTexture'));
       return out as GPUTexture;
     }
     const { format, dimension = '2d' } = made;
-    const parts = [
-      words,
-      optional(format, () => text(format, 'format')),
-      choice(dimension, 'dimension', ['2d', '3d']),
+    const isVolume = choice(dimension, 'dimension', ['2d', '3d']) === '3d';
+    return session.engine.toTexture(
+      packed,
+      optional(text, format, 'format'),
+      isVolume,
       usage(made.usage),
-    ];
-    return this.#session.exchange(Exchange.ToTexture, parts) as GPUTexture;
+    ) as GPUTexture;
   }
 
   /** Shows `[height, width]` with 1, 3 or 4 channels, as uint8 or as floats from 0 to 1. The canvas takes that size. */
   draw(source: Source, canvas: HTMLCanvasElement | OffscreenCanvas): void {
-    draw(this.#session, source, canvas);
+    atMost(arguments.length, 2, 'draw');
+    draw(contexts.of(this), source, canvas);
   }
 
   /** Wraps your own WGSL in a complete kernel. */
   kernel(spec: KernelSpec): Kernel {
-    return new Kernel(this.#session, spec);
+    atMost(arguments.length, 1, 'kernel');
+    return new Kernel(contexts.of(this), spec);
   }
 
-  /** The dispatches that `dst.set(source)` would run. */
+  /** Calls `work` once, runs nothing, and gives its calls as a program to run or encode any number of times. */
+  record<Result>(work: () => Result): Program<Result> {
+    atMost(arguments.length, 1, 'record');
+    synchronous(work, 'record');
+    return new Program(contexts.of(this), work);
+  }
+
+  /** The dispatches that `dst.set(source)` settles on. */
   explain<T extends DType>(dst: Tensor<T>, source: Source<T>): Step[] {
-    const steps = this.#session.perform(Perform.Explain, this.#words(dst, 'dst'), this.#words(source, 'source')) as [
-      string,
-      string,
-      Words,
-    ][];
-    return steps.map(([kernel, wgsl, grid]) => ({ kernel, wgsl, grid: [...grid.numbers] }));
+    atMost(arguments.length, 2, 'explain');
+    const session = contexts.of(this);
+    const steps = session.engine.explain(admit(session, dst, 'dst').packed, admit(session, source, 'source').packed);
+    return (steps as [string, string, string, number[]][]).map(([kernel, reason, wgsl, grid]) => ({
+      kernel,
+      reason,
+      wgsl,
+      grid,
+    }));
   }
 
-  /** Defers to the end of `work` the submissions that shared buffers would cause. */
+  /** Submits what `work` queues together, at its end, also if that touches shared buffers. */
   batch<T>(work: () => T): T {
+    atMost(arguments.length, 1, 'batch');
     synchronous(work, 'batch');
-    this.#session.perform(Perform.BeginBatch);
+    const session = contexts.of(this);
+    session.engine.beginBatch();
     try {
       return finished(work(), 'batch');
     } finally {
-      this.#session.perform(Perform.EndBatch);
+      session.engine.endBatch();
     }
   }
 
   /** Frees what `work` allocates, except what its result or that result's members refer to. */
   scope<T>(work: () => T): T {
+    atMost(arguments.length, 1, 'scope');
     synchronous(work, 'scope');
-    return scope(this.#session, work);
+    return scope(contexts.of(this), work);
   }
 
   /** Submits what is queued. That also happens by the end of the current task. */
   flush(): void {
-    this.#session.perform(Perform.Flush);
+    atMost(arguments.length, 0, 'flush');
+    contexts.of(this).engine.flush();
   }
 
   /** Waits for all work so far. It rejects with the first failure since the last such call. */
   async synchronize(): Promise<void> {
-    await this.#session.download(Exchange.Synchronize, [], () => undefined);
+    atMost(arguments.length, 0, 'synchronize');
+    await unlessPanicked(contexts.of(this).engine.synchronize());
+  }
+
+  /** Waits for the kernels that are compiling in the background. */
+  async compiled(): Promise<void> {
+    atMost(arguments.length, 0, 'compiled');
+    await unlessPanicked(contexts.of(this).engine.compiled());
   }
 
   /** The memory and pipelines in use. */
   memory(): MemoryUse {
-    const [liveBytes = 0, cachedBytes = 0, pipelines = 0] = (this.#session.perform(Perform.Memory) as Words).numbers;
+    atMost(arguments.length, 0, 'memory');
+    const [liveBytes = 0, cachedBytes = 0, pipelines = 0] = contexts.of(this).engine.memory();
     return { liveBytes, cachedBytes, pipelines };
   }
 
   /** Frees everything that it made. A borrowed device and wrapped buffers live on. */
   dispose(): void {
-    this.#session.perform(Perform.Dispose);
+    atMost(arguments.length, 0, 'dispose');
+    contexts.of(this).engine.dispose();
   }
 
-  [Symbol.dispose](): void {
+  [DISPOSE](): void {
     this.dispose();
   }
-}
-
-/** The whole elements from an offset to the end. */
-function remaining(bytes: number, dtype: DType, offset: unknown = 0): number {
-  return Math.max(Math.floor(bytes / FACTS[dtype][0]) - integer(offset, 'offset'), 0);
 }

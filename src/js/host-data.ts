@@ -1,21 +1,10 @@
-// Host data as bytes of a dtype, with no copy where it already is that.
+// Host data in the forms that users have it: typed arrays, raw bytes, nested arrays and chunks.
 
-import { classOf, integer, integers, isList, list, refuse } from './check.js';
+import { classOf, integers, isList, list, refuse } from './check.js';
 import { DTYPES, FACTS, type DType } from './dtypes.js';
-import { optional, type Part } from './wire.js';
 
 /** Deeper than any rank, so that an array that holds itself is refused. */
 const DEEPEST = 33;
-
-/** Turns plain numbers into a dtype's bytes. */
-export type Convert = (numbers: unknown[], dtype: DType) => Uint8Array;
-
-export interface Host {
-  bytes: Uint8Array;
-  dtype: DType;
-  /** The shape that the data has by itself, if it is more than a flat list. */
-  shape?: number[];
-}
 
 export function flatten(data: unknown, name: string): { items: unknown[]; shape: number[] } {
   // A detached array looks empty, and `list` refuses it.
@@ -23,6 +12,8 @@ export function flatten(data: unknown, name: string): { items: unknown[]; shape:
   const shape: number[] = [];
   for (let level = data; isList(level) && shape.length < DEEPEST; level = level[0]) shape.push(level.length);
   if (shape.reduce((a, b) => a * b, 1) > 2 ** 27) refuse(name, data, 'a typed array at this size', 'limit-exceeded');
+  if (Array.isArray(data) && shape.length === 1 && !data.some((item) => typeof item === 'object'))
+    return { items: data, shape };
   const items: unknown[] = [];
   const visit = (level: unknown, depth: number): void => {
     if (isList(level) ? level.length !== shape[depth] : depth < shape.length)
@@ -53,25 +44,6 @@ export function ownDType(data: unknown): DType {
   return DTYPES.find((dtype) => dtype !== 'bool' && FACTS[dtype][1] === kind) ?? 'float32';
 }
 
-export function hostData(data: unknown, dtype: DType, convert: Convert): Host {
-  if (Object(data) === data && !Array.isArray(data)) {
-    const bytes = viewBytes(data, dtype, 'data');
-    const buffer = bytes.buffer as { resizable?: boolean; growable?: boolean };
-    // WebGPU refuses a buffer whose length can change.
-    return { dtype, bytes: buffer.resizable || buffer.growable ? bytes.slice() : bytes };
-  }
-  const { items, shape } = flatten(data, 'data');
-  const isFlat = shape.length === 1;
-  if (!dtype.startsWith('complex')) return { dtype, bytes: convert(items, dtype), shape: isFlat ? undefined : shape };
-  if (!isFlat && shape.pop() !== 2)
-    refuse('complex data', data, 'interleaved parts, or arrays of [real, imaginary]', 'invalid-dimensions');
-  return {
-    dtype,
-    bytes: convert(items, dtype === 'complex64' ? 'float32' : 'float64'),
-    shape: isFlat ? undefined : shape,
-  };
-}
-
 interface Placed {
   shape?: unknown;
   strides?: unknown;
@@ -89,6 +61,3 @@ export function unchunk(data: unknown, given: Placed): [data: unknown, placed: P
     { shape: integers(chunk.shape, 'shape'), strides: integers(chunk.stride, 'stride'), offset: chunk.offset },
   ];
 }
-
-export const stridesPart = (strides: unknown): Part => optional(strides, (value) => integers(value, 'strides'));
-export const offsetPart = (offset: unknown): Part => optional(offset, (value) => integer(value, 'offset'));

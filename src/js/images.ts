@@ -1,16 +1,12 @@
-// Images and canvases, which only the browser can read and write.
+// Images as a model's input, and sources on a canvas.
 
-import { choice, classOf, count, dtypeCode, isList, list, options, refuse } from './check.js';
+import { choice, classOf, count, dtypeName, isList, list, options, refuse } from './check.js';
 import type { DType } from './dtypes.js';
-import { Exchange } from './generated/main.js';
+import { placeImage } from './generated/main.js';
+import { pictureOf, textureOf, upload, type ImageSource, type Picture } from './pixels.js';
 import type { Session } from './session.js';
-import { admit, Tensor } from './source.js';
+import { admit, produce, type Source, type Tensor } from './source.js';
 import type { Integer, OutOption } from './types.js';
-import { optional, spread, type Part, type Words } from './wire.js';
-
-/** What `fromImage` reads. */
-export type ImageSource =
-  HTMLImageElement | ImageBitmap | ImageData | HTMLCanvasElement | OffscreenCanvas | HTMLVideoElement | VideoFrame;
 
 export interface ImageOptions<T extends DType> extends OutOption<T> {
   /** Of the result. By default `out`'s, or else the image's. */
@@ -43,22 +39,6 @@ export interface ImageMapping {
   offsetY: number;
 }
 
-/** `COPY_DST` and `RENDER_ATTACHMENT`. */
-const CANVAS_USAGE = 0x12;
-
-const HAVE_CURRENT_DATA = 2;
-
-/** The names of each kind of image's height and width. */
-const SIDES: Record<string, [string, string] | undefined> = {
-  HTMLImageElement: ['naturalHeight', 'naturalWidth'],
-  HTMLVideoElement: ['videoHeight', 'videoWidth'],
-  VideoFrame: ['displayHeight', 'displayWidth'],
-  ImageBitmap: ['height', 'width'],
-  ImageData: ['height', 'width'],
-  HTMLCanvasElement: ['height', 'width'],
-  OffscreenCanvas: ['height', 'width'],
-};
-
 /** Turns the browser's exception into the string that the engine reports. */
 const reporting =
   <A, R>(what: string, call: (argument: A) => R) =>
@@ -70,56 +50,31 @@ const reporting =
     }
   };
 
-function upload({ queue }: GPUDevice, image: ImageSource, texture: GPUTexture): void {
-  const size = [texture.width, texture.height];
-  const pixels = (image as ImageData).data;
-  if (pixels?.length === 0) throw new TypeError('its data is detached');
-  if (classOf(pixels) === 'Uint8ClampedArray' && (image as ImageData).colorSpace !== 'display-p3') {
-    return queue.writeTexture({ texture }, pixels, { bytesPerRow: 4 * texture.width }, size);
-  }
-  try {
-    queue.copyExternalImageToTexture({ source: image }, { texture }, size);
-  } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    // Firefox does not copy from a video or a frame, but draws them.
-    const source = new OffscreenCanvas(texture.width, texture.height);
-    source.getContext('2d')?.drawImage(image as CanvasImageSource, 0, 0);
-    queue.copyExternalImageToTexture({ source }, { texture }, size);
-  }
-}
-
-function perChannel(value: unknown, name: string, channels: number, neutral: number): Part {
+function perChannel(value: unknown, name: string, channels: number): number[] {
   const values = isList(value) ? list(value, name) : Array<unknown>(channels).fill(value);
-  const isValid =
-    values.length === channels &&
-    values.every(
-      (item) =>
-        typeof item === 'number' && Number.isFinite(Math.fround(item)) && (Math.fround(item) !== 0 || neutral === 0),
-    );
-  return isValid
-    ? spread(...([...values, neutral].slice(0, 4) as number[]))
+  const isUsable = (item: unknown): item is number =>
+    typeof item === 'number' && Number.isFinite(Math.fround(item)) && (Math.fround(item) !== 0 || name === 'mean');
+  return values.length === channels && values.every(isUsable)
+    ? values
     : refuse(name, value, `a usable number, or ${channels} of them`);
 }
 
-/** @internal */
-export function fromImage<T extends DType>(
-  session: Session,
-  image: ImageSource,
-  settings: unknown,
-): Tensor<T> & { mapping: ImageMapping } {
-  const given = options(settings, 'fromImage', [
-    'width',
-    'height',
-    'resize',
-    'fit',
-    'layout',
-    'channels',
-    'dtype',
-    'mean',
-    'std',
-    'fill',
-    'out',
-  ]);
+const OPTIONS = [
+  'width',
+  'height',
+  'resize',
+  'fit',
+  'layout',
+  'channels',
+  'dtype',
+  'mean',
+  'std',
+  'fill',
+  'out',
+] as const;
+
+function checked(session: Session, picture: Picture, settings: unknown) {
+  const given = options(settings, 'fromImage', OPTIONS);
   const {
     resize = 'bilinear',
     fit = 'stretch',
@@ -129,58 +84,57 @@ export function fromImage<T extends DType>(
     std = 1,
     fill = 0,
   } = given;
-  const sides =
-    SIDES[classOf(image)] ?? refuse('image', image, 'an image, a bitmap, ImageData, a canvas, a video or a VideoFrame');
-  const [imageHeight = 0, imageWidth = 0] = sides.map((side) => (image as unknown as Record<string, number>)[side]);
-  const hasNoFrame = (image as HTMLVideoElement).readyState < HAVE_CURRENT_DATA;
-  if (!imageHeight || !imageWidth || hasNoFrame) refuse('image', image, 'loaded, open and not empty');
-  const target = given.out === undefined ? undefined : admit(session, given.out, 'out');
   const out = given.out as Tensor | undefined;
-  const [outHeight = imageHeight, outWidth = imageWidth] = out?.shape.slice(layout === 'nchw' ? -2 : -3) ?? [];
+  if (out !== undefined) admit(session, out, 'out');
+  const [outHeight = picture.height, outWidth = picture.width] = out?.shape.slice(layout === 'nchw' ? -2 : -3) ?? [];
   const { height = outHeight, width = outWidth, dtype = out?.dtype ?? 'float32' } = given;
   const order = choice(channels, 'channels', ['rgb', 'bgr', 'rgba']);
-  const depth = order === 2 ? 4 : 3;
-  if (typeof fill !== 'number' || !(fill >= 0 && fill <= 255)) refuse('fill', fill, 'from 0 to 255');
-
-  const parts = [
-    spread(imageHeight, imageWidth, count(height, 'height'), count(width, 'width')),
-    choice(fit, 'fit', ['stretch', 'letterbox', 'crop']),
-    choice(resize, 'resize', ['nearest', 'bilinear']),
-    choice(layout, 'layout', ['nhwc', 'nchw']),
-    spread(
-      depth,
-      order === 1,
-      dtypeCode(dtype),
-      perChannel(mean, 'mean', depth, 0),
-      perChannel(std, 'std', depth, 1),
-      fill,
-    ),
-    optional(target, () => target?.words ?? 0),
-  ];
-  const copy = reporting('the image cannot be read', (texture: GPUTexture) => upload(session.device, image, texture));
-  const [words, placement] = session.exchange(Exchange.FromImage, parts, copy) as [Words, Words];
-  const [top = 0, left = 0, resizedHeight = 1, resizedWidth = 1] = placement.numbers;
-  const [scaleX, scaleY] = [imageWidth / resizedWidth, imageHeight / resizedHeight];
-  const mapping = { scaleX, scaleY, offsetX: 0 - left * scaleX, offsetY: 0 - top * scaleY };
-  return Object.assign((out as Tensor<T> | undefined) ?? new Tensor<T>(session.own(words)), { mapping });
+  return {
+    imageHeight: picture.height,
+    imageWidth: picture.width,
+    height: count(height, 'height'),
+    width: count(width, 'width'),
+    fit: choice(fit, 'fit', ['stretch', 'letterbox', 'crop']),
+    resize: choice(resize, 'resize', ['nearest', 'bilinear']),
+    layout: choice(layout, 'layout', ['nchw', 'nhwc']),
+    channels: order,
+    isBatched: out?.shape.length !== 3,
+    dtype: dtypeName(dtype),
+    mean: perChannel(mean, 'mean', order.length),
+    std: perChannel(std, 'std', order.length),
+    fill: typeof fill === 'number' && fill >= 0 && fill <= 255 ? fill : refuse('fill', fill, 'from 0 to 255'),
+    out,
+  };
 }
 
 /** @internal */
-export function draw(session: Session, source: unknown, canvas: HTMLCanvasElement | OffscreenCanvas): void {
-  const { words } = admit(session, source, 'source');
+export type CheckedImageOptions = ReturnType<typeof checked>;
+
+/** @internal */
+export function fromImage<T extends DType>(
+  session: Session,
+  image: ImageSource,
+  settings: unknown,
+): Tensor<T> & { mapping: ImageMapping } {
+  const picture = pictureOf(image);
+  const given = checked(session, picture, settings);
+  const [top = 0, left = 0, height = 1, width = 1] = placeImage(given);
+  const [scaleX, scaleY] = [picture.width / width, picture.height / height];
+  const mapping = { scaleX, scaleY, offsetX: 0 - left * scaleX, offsetY: 0 - top * scaleY };
+  const copy = reporting('the image cannot be read', (texture: GPUTexture) => upload(session.device, picture, texture));
+  return Object.assign(
+    produce<T>(session, given.out, (engine, out) => engine.fromImage(copy, given, out)),
+    { mapping },
+  );
+}
+
+/** @internal */
+export function draw(session: Session, source: Source, canvas: HTMLCanvasElement | OffscreenCanvas): void {
+  const { packed } = admit(session, source, 'source');
   if (!/Canvas(Element)?$/.test(classOf(canvas))) refuse('canvas', canvas, 'a canvas');
-  const prepare = reporting('the canvas cannot be drawn on', () => {
-    const context = canvas.getContext('webgpu') as GPUCanvasContext | null;
-    if (!context) throw new TypeError('it has a context of another kind');
-    const [height = 0, width = 0] = (source as Tensor).shape;
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    context.configure({
-      device: session.device,
-      format: 'rgba8unorm',
-      usage: CANVAS_USAGE,
-      alphaMode: 'premultiplied',
-    });
-    return context.getCurrentTexture();
-  });
-  session.exchange(Exchange.Draw, [words], prepare);
+  const { engine, device } = session;
+  engine.draw(
+    packed,
+    reporting('the canvas cannot be drawn on', () => textureOf(canvas, source.shape, device, () => engine.flush())),
+  );
 }

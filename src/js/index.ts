@@ -3,19 +3,22 @@
  * @module
  */
 
-import { classOf, count, ofClass, options, refuse } from './check.js';
+import { atMost, classOf, count, gpuObject, options, refuse, text } from './check.js';
 import { RestrideError } from './error.js';
-import start, { open, rehearse, type Engine } from './generated/main.js';
+import start, { open, reportPanics, type Engine } from './generated/main.js';
 import { Gpu } from './gpu.js';
 import { loader, type WasmSource } from './load.js';
+import { onPanic, panicked, unlessPanicked } from './panic.js';
 import { Session } from './session.js';
 
 export { DTYPES, type ArrayOf, type DType, type DTypeOf } from './dtypes.js';
 export { RestrideError, type ErrorCode } from './error.js';
 export type { Gpu, MemoryUse, Step, TextureOptions } from './gpu.js';
-export type { ImageMapping, ImageOptions, ImageSource } from './images.js';
+export type { ImageMapping, ImageOptions } from './images.js';
 export type { Declaration, Grid, Kernel, KernelSpec, Recorded } from './kernel.js';
 export type { WasmSource } from './load.js';
+export type { ImageSource } from './pixels.js';
+export type { Program } from './program.js';
 export { Source, Tensor } from './source.js';
 export type * from './types.js';
 
@@ -26,6 +29,11 @@ export interface InitOptions {
   onError?: (error: RestrideError) => void;
   /** The most bytes of freed buffers to keep for reuse. The default is 256 MiB. */
   cacheBytes?: number;
+  /**
+   * `'auto'`, the default, runs a general kernel until the tuned one has compiled in the background.
+   * `'general'` and `'tuned'` pin one kind, for tests and benchmarks.
+   */
+  kernels?: 'auto' | 'general' | 'tuned';
   /** Your own copy of `restride/restride.wasm`. By default the one inside the package's JavaScript is used. */
   wasm?: WasmSource;
 }
@@ -40,6 +48,7 @@ function whatIsMissing(): string | undefined {
 
 /** Whether WebGPU is there. `init()` can still find that it has no adapter. */
 export function isSupported(): boolean {
+  atMost(arguments.length, 0, 'isSupported');
   return !whatIsMissing();
 }
 
@@ -64,25 +73,28 @@ async function requestDevice(found: Promise<GPUAdapter | null> | undefined): Pro
 
 /** Loads the wasm and opens a context. */
 export async function init(settings?: InitOptions): Promise<Gpu> {
+  atMost(arguments.length, 1, 'init');
   const {
     device,
     onError = console.error,
     cacheBytes = 2 ** 28,
+    kernels = 'auto',
     wasm,
-  } = options(settings, 'init', ['device', 'onError', 'cacheBytes', 'wasm']);
-  if (device !== undefined) ofClass(device, 'device', 'GPUDevice');
+  } = options(settings, 'init', ['device', 'onError', 'cacheBytes', 'kernels', 'wasm']);
+  if (device !== undefined) gpuObject(device, 'device', 'GPUDevice');
   if (typeof onError !== 'function') refuse('onError', onError, 'a function');
   if (!/^(Undefined|String|URL|ArrayBuffer|Uint8Array|WebAssembly.Module)$/.test(classOf(wasm)))
     refuse('wasm', wasm, 'a URL, bytes or a module');
-  const cap = count(cacheBytes, 'cacheBytes');
+  const [cap, tier] = [count(cacheBytes, 'cacheBytes'), text(kernels, 'kernels')];
   const missing = whatIsMissing();
   if (missing) throw new RestrideError('unsupported', missing);
   const adapter = device ? undefined : navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
   // The device takes longest, so the wasm is unpacked only once that request is on its way.
   const turn = adapter?.catch(() => {});
   const [used] = await Promise.all([
-    device ?? requestDevice(adapter),
-    load(wasm as WasmSource | undefined, turn).then(rehearse),
+    (device as GPUDevice | undefined) ?? requestDevice(adapter),
+    load(wasm as WasmSource | undefined, turn).then(() => reportPanics(onPanic)),
   ]);
-  return new Gpu(new Session((await open(used, !device, cap, onError)) as Engine));
+  if (panicked) throw panicked;
+  return new Gpu(new Session(await unlessPanicked<Engine>(open(used, !device, cap, tier, onError)), used));
 }

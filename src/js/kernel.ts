@@ -1,12 +1,27 @@
 // Kernels in the user's own WGSL.
 
-import { classOf, dtypeCode, entries, flag, integers, isList, options, refuse, text } from './check.js';
+import {
+  atMost,
+  classOf,
+  dtypeName,
+  entries,
+  flag,
+  gpuObject,
+  integers,
+  isList,
+  optional,
+  options,
+  refuse,
+  scalar,
+  text,
+} from './check.js';
 import type { DType } from './dtypes.js';
-import { KernelHandle } from './generated/main.js';
+import type { KernelHandle } from './generated/main.js';
+import { Inside } from './handle.js';
+import { unlessPanicked } from './panic.js';
 import type { Session } from './session.js';
-import { admit, stateOf, type Source } from './source.js';
-import type { Integer, Integers } from './types.js';
-import { encode, optional, scalar, spread, type Part } from './wire.js';
+import { admit, sources, type Source } from './source.js';
+import type { Integer, Integers, Scalar } from './types.js';
 
 /** A tensor argument: a dtype, or a dtype and more. */
 export type Declaration =
@@ -17,6 +32,8 @@ export type Declaration =
       shape?: Integers;
       /** The format of `img2d`. The default is one channel of the dtype. */
       texture?: GPUTextureFormat;
+      /** Makes an output's `ptr` an array of `atomic<u32>`. */
+      atomic?: boolean;
     };
 
 export interface KernelSpec {
@@ -43,29 +60,56 @@ export interface Recorded {
   storages: { name: string; kind: 'buffer' | 'read-texture' | 'write-texture' }[];
 }
 
-function threeAxes(value: unknown, name: string): Part {
-  const [x, y = 1, z = 1, more] = integers(isList(value) ? value : [value], name);
-  return x !== undefined && more === undefined ? spread(x, y, z) : refuse(name, value, 'one to three counts');
+/** @internal */
+export interface CheckedDeclaration {
+  name: string;
+  dtype: DType;
+  shape?: Float64Array;
+  texture?: string;
+  atomic: boolean;
 }
 
-function declarations(value: unknown, what: string): Part {
-  return entries(value, what).map(([name, declared]) => {
-    const { dtype, shape, texture } =
-      typeof declared === 'string' ? { dtype: declared } : options(declared, name, ['dtype', 'shape', 'texture']);
-    return spread(
-      name,
-      dtypeCode(dtype, `${name}'s dtype`),
-      optional(shape, () => integers(shape, 'shape')),
-      optional(texture, () => text(texture, 'texture')),
-    );
-  });
+/** @internal */
+export interface CheckedArgument {
+  name: string;
+  source?: Uint8Array;
+  texture?: GPUTexture;
+  scalar?: Scalar;
 }
 
-/** A user's WGSL with its plumbing written. It compiles once, and runs on any shapes that its declarations allow. */
+const kernels = new Inside<{ session: Session; handle: KernelHandle }>('a kernel');
+
+function upToThree(value: unknown, name: string): Float64Array {
+  const counts = integers(isList(value) ? value : [value], name);
+  return counts.length >= 1 && counts.length <= 3 ? counts : refuse(name, value, 'one to three counts');
+}
+
+function declaration(name: string, declared: unknown): CheckedDeclaration {
+  const {
+    dtype,
+    shape,
+    texture,
+    atomic = false,
+  } = typeof declared === 'string'
+    ? { dtype: declared }
+    : options(declared, name, ['dtype', 'shape', 'texture', 'atomic']);
+  return {
+    name,
+    dtype: dtypeName(dtype, `${name}'s dtype`),
+    shape: optional(integers, shape, 'shape'),
+    texture: optional(text, texture, 'texture'),
+    atomic: flag(atomic, 'atomic'),
+  };
+}
+
+function argument(session: Session, name: string, value: unknown): CheckedArgument {
+  if (sources.find(value)) return { name, source: admit(session, value, name).packed };
+  if (classOf(value) === 'GPUTexture') return { name, texture: gpuObject(value, name, 'GPUTexture') };
+  return { name, scalar: scalar(value, `${name}, if not a source or a texture,`) };
+}
+
+/** A user's WGSL with its plumbing written. It runs on any shapes that its declarations allow. */
 export class Kernel {
-  readonly #session: Session;
-  readonly #handle: KernelHandle;
-
   /** @internal */
   constructor(session: Session, spec: KernelSpec) {
     const given = options(spec, 'kernel', [
@@ -78,47 +122,57 @@ export class Kernel {
       'dimensionsByValue',
     ]);
     const { inputs = {}, outputs, params = {}, header = '', body, workgroupSize, dimensionsByValue = false } = given;
-    const parts = [
-      spread(text(header, 'header'), text(body, 'body'), flag(dimensionsByValue, 'dimensionsByValue')),
-      optional(workgroupSize, () => threeAxes(workgroupSize, 'workgroupSize')),
-      declarations(inputs, 'inputs'),
-      declarations(outputs, 'outputs'),
-      entries(params, 'params').map(([name, dtype]) => spread(name, dtypeCode(dtype, `${name}'s dtype`))),
-    ];
-    this.#session = session;
-    this.#handle = new KernelHandle(session.engine, encode(parts));
+    const handle = session.engine.kernel(
+      entries(inputs, 'inputs').map((named) => declaration(...named)),
+      entries(outputs, 'outputs').map((named) => declaration(...named)),
+      entries(params, 'params').map(([name, dtype]) => declaration(name, { dtype })),
+      text(header, 'header'),
+      text(body, 'body'),
+      optional(upToThree, workgroupSize, 'workgroupSize'),
+      flag(dimensionsByValue, 'dimensionsByValue'),
+    );
+    kernels.attach(this, { session, handle });
   }
 
-  /** The complete shader, as it runs on tensors. */
+  get [Symbol.toStringTag](): string {
+    return 'Kernel';
+  }
+
+  /** The complete shader, as it runs on small tensors. */
   get wgsl(): string {
-    return this.#handle.wgsl();
+    return kernels.of(this).handle.wgsl();
   }
 
   /** What the kernel asked of each argument. */
   get arguments(): Record<string, Recorded> {
-    return JSON.parse(this.#handle.recorded()) as Record<string, Recorded>;
+    type Storage = Recorded['storages'][number];
+    const recorded = kernels.of(this).handle.recorded() as [string, string[], [string, Storage['kind']][]][];
+    return Object.fromEntries(
+      recorded.map(([argument, components, storages]) => [
+        argument,
+        { components, storages: storages.map(([name, kind]) => ({ name, kind })) },
+      ]),
+    );
   }
 
   /** Compiles it ahead of its first run. A mistake in the WGSL rejects, with its line and column. */
   async compile(): Promise<void> {
-    await this.#handle.compile();
+    atMost(arguments.length, 0, 'compile');
+    const { session, handle } = kernels.of(this);
+    await unlessPanicked(session.engine.compileKernel(handle));
   }
 
   /** Queues one run. The general form needs a grid, and the elementwise form takes none. */
   run(values: Record<string, Source | GPUTexture | number>, grid?: Grid): void {
+    atMost(arguments.length, 2, 'run');
+    const { session, handle } = kernels.of(this);
     const { workgroups, threads } = options(grid, 'the grid', ['workgroups', 'threads']);
     if (workgroups !== undefined && threads !== undefined) refuse('the grid', grid, 'workgroups or threads alone');
-    const counts = threads === undefined ? workgroups : threads;
-    const textures: unknown[] = [];
-    const named = entries(values, 'the arguments').map(([name, value]) => {
-      if (stateOf(value)) return spread(name, 0, admit(this.#session, value, name).words);
-      return classOf(value) === 'GPUTexture'
-        ? spread(name, 1, textures.push(value) - 1)
-        : spread(name, 2, scalar(value, `${name}, if not a source or a texture,`));
-    });
-    this.#handle.run(
-      encode([optional(counts, () => spread(threads !== undefined, threeAxes(counts, 'the grid'))), named]),
-      textures,
+    session.engine.runKernel(
+      handle,
+      entries(values, 'the arguments').map(([name, value]) => argument(session, name, value)),
+      optional(upToThree, workgroups, 'the grid'),
+      optional(upToThree, threads, 'the grid'),
     );
   }
 }

@@ -4,11 +4,12 @@
  * @module
  */
 
-import { dtypeCode, integer, integers, isList, options } from './check.js';
-import { DTYPES, FACTS, type DType } from './dtypes.js';
+import { atMost, dtypeName, integer, integers, isList, options } from './check.js';
+import { FACTS, type DType } from './dtypes.js';
 import start, * as raw from './generated/reference.js';
 import { ownDType, viewBytes } from './host-data.js';
 import { loader } from './load.js';
+import { onPanic } from './panic.js';
 import type { Integer, Integers } from './types.js';
 
 /** Needed only where the array does not tell: for complex data, and for carriers. */
@@ -24,16 +25,15 @@ export interface Side {
 
 const load = loader(start, () => import('./generated/reference-wasm.js'));
 
-const numbers = (value: unknown, name: string): Float64Array => Float64Array.from(integers(value, name));
-
 /** Runs `call` on bytes, and gives its result the class of `like`. */
 async function run<Data extends ArrayBufferView>(
   like: Data,
   dtype: unknown,
   call: (bytes: (data: unknown) => Uint8Array, width: number) => Uint8Array,
 ): Promise<Data> {
-  const named = DTYPES[dtypeCode(dtype === undefined ? ownDType(like) : dtype)] as DType;
+  const named = dtypeName(dtype === undefined ? ownDType(like) : dtype);
   await load();
+  raw.reportPanics(onPanic);
   const { buffer } = call((data) => viewBytes(data, named, 'data'), FACTS[named][0]);
   return (
     ArrayBuffer.isView(like) ? new (like.constructor as new (buffer: ArrayBufferLike) => Data)(buffer) : buffer
@@ -45,9 +45,10 @@ export async function permute<Data extends ArrayBufferView>(
   data: Data,
   settings: { shape: Integers; axes: Integers } & DTypeOption,
 ): Promise<Data> {
+  atMost(arguments.length, 2, 'permute');
   const { shape, axes, dtype } = options(settings, 'permute', ['shape', 'axes', 'dtype']);
   return run(data, dtype, (bytes, width) =>
-    raw.permute(bytes(data), numbers(shape, 'shape'), numbers(axes, 'axes'), width),
+    raw.permute(bytes(data), integers(shape, 'shape'), integers(axes, 'axes'), width),
   );
 }
 
@@ -57,13 +58,14 @@ export async function copyTensor<Data extends ArrayBufferView>(
   src: Data,
   settings: { shape: Integers; to: Side; from: Side } & DTypeOption,
 ): Promise<Data> {
+  atMost(arguments.length, 3, 'copyTensor');
   const { shape, to, from, dtype } = options(settings, 'copyTensor', ['shape', 'to', 'from', 'dtype']);
   const side = (value: unknown, name: string): Float64Array => {
     const { strides, offset = 0 } = options(value, name, ['strides', 'offset']);
     return Float64Array.of(integer(offset, 'offset'), ...integers(strides, 'strides'));
   };
   return run(dst, dtype, (bytes, width) =>
-    raw.copy_tensor(bytes(dst), side(to, 'to'), bytes(src), side(from, 'from'), numbers(shape, 'shape'), width),
+    raw.copy_tensor(bytes(dst), side(to, 'to'), bytes(src), side(from, 'from'), integers(shape, 'shape'), width),
   );
 }
 
@@ -77,27 +79,29 @@ async function swap<Data extends ArrayBufferView>(
   forward: boolean,
 ): Promise<Data> {
   const { shape, stride = 1, dtype } = options(settings, 'the transpose', ['shape', 'stride', 'dtype']);
-  const pair = numbers(isList(stride) ? stride : [stride, stride], 'stride');
+  const pair = integers(isList(stride) ? stride : [stride, stride], 'stride');
   return run(dst, dtype, (bytes, width) =>
-    raw.swap_batch_and_channels(bytes(dst), bytes(src), numbers(shape, 'shape'), pair, forward, width),
+    raw.swap_batch_and_channels(bytes(dst), bytes(src), integers(shape, 'shape'), pair, forward, width),
   );
 }
 
 /** What `small` holds after `small[c, n, y, x] = large[n, c, y * sh, x * sw]`. */
-export function nchwToCnhw<Data extends ArrayBufferView>(
+export async function nchwToCnhw<Data extends ArrayBufferView>(
   small: Data,
   large: Data,
   settings: SwapOptions,
 ): Promise<Data> {
+  atMost(arguments.length, 3, 'nchwToCnhw');
   return swap(small, large, settings, true);
 }
 
 /** What `large` holds after `large[n, c, y * sh, x * sw] = small[c, n, y, x]`. */
-export function cnhwToNchw<Data extends ArrayBufferView>(
+export async function cnhwToNchw<Data extends ArrayBufferView>(
   large: Data,
   small: Data,
   settings: SwapOptions,
 ): Promise<Data> {
+  atMost(arguments.length, 3, 'cnhwToNchw');
   return swap(large, small, settings, false);
 }
 
@@ -107,6 +111,7 @@ export async function transposeBatched<Data extends ArrayBufferView>(
   b: Data,
   sizes: { m: Integer; n: Integer; lda?: Integer; ldb?: Integer; batch?: Integer } & DTypeOption,
 ): Promise<Data> {
+  atMost(arguments.length, 3, 'transposeBatched');
   const {
     m,
     n,
@@ -116,6 +121,6 @@ export async function transposeBatched<Data extends ArrayBufferView>(
     dtype,
   } = options(sizes, 'transposeBatched', ['m', 'n', 'lda', 'ldb', 'batch', 'dtype']);
   return run(b, dtype, (bytes, width) =>
-    raw.transpose_batched(bytes(a), bytes(b), numbers([m, n, lda, ldb, batch], 'the sizes'), width),
+    raw.transpose_batched(bytes(a), bytes(b), integers([m, n, lda, ldb, batch], 'the sizes'), width),
   );
 }

@@ -1,39 +1,41 @@
 // Frees what a function allocated, except what it returns.
 
-import { refuse } from './check.js';
-import type { Session } from './session.js';
-import { stateOf } from './source.js';
+import { finished } from './check.js';
+import { programs } from './program.js';
+import type { Owner, Session } from './session.js';
+import { sources } from './source.js';
 
-/** The result, its members at any depth, and the owners of the sources among them. */
+/** The objects in a result at any depth, with the owners and buffers behind them. */
 function reachable(result: unknown): Set<unknown> {
-  const found = new Set([result]);
+  const found = new Set<object>();
+  const add = (value: unknown): void => {
+    if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) found.add(value);
+  };
+  add(result);
   for (const value of found) {
-    if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) continue;
-    const members = value instanceof Map || value instanceof Set ? [...value] : [];
-    // An owner's members are its handle and its buffer, and so a wrap keeps the tensor that it wraps.
-    for (const member of [...members, ...Object.values(value), ...(stateOf(value)?.owners ?? [])]) found.add(member);
+    if (value instanceof Map) value.forEach((member, key) => (add(member), add(key)));
+    else if (Array.isArray(value) || value instanceof Set) value.forEach(add);
+    else Object.values(value).forEach(add);
+    // An owner's members include its buffer, and so a wrap keeps the tensor that it wraps.
+    sources.find(value)?.owners.forEach(add);
+    add(programs.find(value)?.owner);
   }
   return found;
 }
 
-/** Catches the promise of a plain function that calls an async one. */
-export function finished<T>(result: T, name: string): T {
-  return typeof (result as { then?: unknown } | undefined)?.then === 'function'
-    ? refuse(`the result of ${name}`, result, 'ready at once')
-    : result;
-}
-
 export function scope<T>(session: Session, work: () => T): T {
+  const made: Owner[] = [];
   let kept = new Set<unknown>();
-  session.scopes.push([]);
+  session.scopes.push(made);
   try {
     const result = finished(work(), 'scope');
-    kept = reachable(result);
+    if (made.length) kept = reachable(result);
     return result;
   } finally {
+    session.scopes.pop();
     // In reverse, so that the next such scope gets the same buffers in the same order.
-    for (const owner of session.scopes.pop()?.reverse() ?? []) {
-      if (kept.has(owner) || (owner.buffer && kept.has(owner.buffer))) session.scopes.at(-1)?.push(owner);
+    for (const owner of made.reverse()) {
+      if (kept.has(owner) || kept.has(owner.buffer)) session.scopes.at(-1)?.push(owner);
       else session.free(owner);
     }
   }

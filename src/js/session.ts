@@ -1,99 +1,97 @@
 // One context's engine, and the owners of its memory.
 
-import { refuse } from './check.js';
-import { DTYPES, FACTS, type DType } from './dtypes.js';
-import { Exchange, Perform, type Derive, type Engine, type Make } from './generated/main.js';
-import { encode, MEMORY, scalar, type Part, type Words } from './wire.js';
+import { capacityOf, memoryOf, type Engine } from './generated/main.js';
+import { panicked } from './panic.js';
 
-/** Plain numbers pass through wasm memory in slices of this many. */
-const CONVERTED_AT_ONCE = 1024;
+/** Below this, a handle's own objects weigh enough. */
+const LEAST_BALLAST = 2 ** 14;
+/** One of this size is enough to start a collection. */
+const MOST_BALLAST = 2 ** 26;
 
 /** Every source that reads a memory refers to its owner, so the memory goes when the owner does. */
 export interface Owner {
   id: number;
+  /** The source that made it, or nothing for a program. */
+  state?: State;
   /** The tensor or texture iterator whose `dispose()` frees it. */
   handle?: object;
   /** Set once other code has seen the buffer. */
   buffer?: GPUBuffer;
+  /** A program's inputs. */
+  uses?: Set<Owner>;
+  /** A collector does not see GPU bytes. It does count these, which take no memory until they are touched. */
+  ballast?: ArrayBuffer;
 }
 
 /** What is behind a `Source`. */
 export interface State {
   session: Session;
-  words: Words;
+  /** The source as the engine packs it. */
+  packed: Uint8Array;
   owners: readonly Owner[];
+  shape?: readonly number[];
 }
 
-const unreachable = new FinalizationRegistry<[Engine, number]>(([engine, id]) => engine.release(id, false));
+function release(engine: Engine, id: number, isProgram: boolean, disposing: boolean): void {
+  if (panicked) return;
+  if (isProgram) engine.releaseProgram(id, disposing);
+  else engine.release(id, disposing);
+}
+
+const unreachable = new FinalizationRegistry<[Engine, number, boolean]>((held) => release(...held, false));
 
 export class Session {
-  readonly device: GPUDevice;
-  /** For each open `scope`, what it has allocated. */
+  /** For each open `scope` or `record`, what it has allocated. */
   readonly scopes: Owner[][] = [];
+  /** While a program is recorded, the owners of the sources that it touches. */
+  recorded?: Set<Owner>;
+  readonly #engine: Engine;
   readonly #unwatched = new Set<Owner>();
   #willWatch = false;
 
-  constructor(readonly engine: Engine) {
-    this.device = this.exchange(Exchange.Device, []) as GPUDevice;
+  constructor(
+    engine: Engine,
+    readonly device: GPUDevice,
+  ) {
+    this.#engine = engine;
   }
 
-  derive(call: Derive, parts: Part[]): Words {
-    return this.engine.derive(call, encode(parts)) as Words;
-  }
-
-  make(call: Make, parts: Part[]): Words {
-    return this.engine.make(call, encode(parts)) as Words;
-  }
-
-  perform(call: Perform, ...parts: Part[]): unknown {
-    return this.engine.perform(call, encode(parts));
-  }
-
-  exchange(call: Exchange, parts: Part[], object: object = parts): unknown {
-    return this.engine.exchange(call, encode(parts), object);
-  }
-
-  /** Lends bytes from the GPU to `deliver`. */
-  download<T>(call: Exchange, parts: Part[], deliver: (bytes: Uint8Array) => T): Promise<T> {
-    return this.exchange(call, parts, deliver) as Promise<T>;
+  get engine(): Engine {
+    if (panicked) throw panicked;
+    return this.#engine;
   }
 
   /** The state of a source whose memory is new. */
-  own(words: Words, wrapped?: GPUBuffer): State {
-    const owner = { id: words.numbers[MEMORY] as number, buffer: wrapped };
+  own(packed: Uint8Array, wrapped?: GPUBuffer): State {
+    const owner: Owner = { id: memoryOf(packed), buffer: wrapped, state: undefined, handle: undefined };
+    this.keep(owner);
+    return (owner.state = { session: this, packed, owners: [owner] });
+  }
+
+  /** Frees it when its scope ends, or when nothing refers to it. */
+  keep(owner: Owner): void {
     // Watching costs more than a small operation, and most tensors are freed before the collector could act.
     if (!this.#willWatch) queueMicrotask(this.#watch);
     this.#willWatch = true;
     this.#unwatched.add(owner);
-    if (!wrapped) this.scopes.at(-1)?.push(owner);
-    return { session: this, words, owners: [owner] };
+    if (!owner.buffer) this.scopes.at(-1)?.push(owner);
   }
 
   readonly #watch = (): void => {
-    for (const owner of this.#unwatched) unreachable.register(owner, [this.engine, owner.id], owner);
+    for (const owner of this.#unwatched) {
+      unreachable.register(owner, [this.#engine, owner.id, !owner.state], owner);
+      const bytes = owner.state && !panicked ? capacityOf(owner.state.packed) : 0;
+      if (bytes >= LEAST_BALLAST) owner.ballast = new ArrayBuffer(Math.min(bytes, MOST_BALLAST));
+    }
     this.#unwatched.clear();
     this.#willWatch = false;
   };
 
   free(owner: Owner): void {
-    if (!this.#unwatched.delete(owner)) unreachable.unregister(owner);
-    this.engine.release(owner.id, true);
-  }
-
-  readonly convert = (numbers: unknown[], dtype: DType): Uint8Array => {
-    const [width] = FACTS[dtype];
-    const bytes = new Uint8Array(numbers.length * width);
-    for (let start = 0; start < numbers.length; start += CONVERTED_AT_ONCE) {
-      const scalars = numbers
-        .slice(start, start + CONVERTED_AT_ONCE)
-        .map((number) => scalar(number, 'each item of data'));
-      bytes.set(this.perform(Perform.Encode, DTYPES.indexOf(dtype), scalars) as Uint8Array, start * width);
+    if (!this.#unwatched.delete(owner)) {
+      unreachable.unregister(owner);
+      owner.ballast = undefined;
     }
-    return bytes;
-  };
-
-  /** Refuses a source of another context. */
-  admit(state: State | undefined, value: unknown, name: string): State {
-    return state?.session === this ? state : refuse(name, value, state ? 'from this context' : 'a tensor or a source');
+    release(this.#engine, owner.id, !owner.state, true);
   }
 }

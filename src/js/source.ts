@@ -1,11 +1,26 @@
 // The handles that users hold: `Source`, and `Tensor` for a source that is a view of a buffer.
 
-/// <reference lib="esnext.disposable" preserve="true" />
-
-import { choice, classOf, dtypeCode, integer, integers, list, options, refuse, text, usage } from './check.js';
-import { DTYPES, FACTS, typedArray, type ArrayOf, type DType } from './dtypes.js';
-import { Derive, Exchange, Make, Perform } from './generated/main.js';
-import { flatten, hostData, offsetPart, stridesPart, unchunk, viewBytes } from './host-data.js';
+import {
+  atMost,
+  choice,
+  classOf,
+  dtypeName,
+  integer,
+  integers,
+  list,
+  optional,
+  options,
+  refuse,
+  scalar,
+  text,
+  usage,
+} from './check.js';
+import { FACTS, typedArray, type ArrayOf, type DType } from './dtypes.js';
+import { dtypeOf, offsetOf, positionOf, shapeOf, stridesOf, type Engine } from './generated/main.js';
+import { DISPOSE, Inside } from './handle.js';
+import { flatten, unchunk, viewBytes } from './host-data.js';
+import { unlessPanicked } from './panic.js';
+import { hostData } from './plain-data.js';
 import type { Owner, Session, State } from './session.js';
 import type {
   CacheMode,
@@ -20,19 +35,27 @@ import type {
   Strided,
   UsageOption,
 } from './types.js';
-import { DTYPE, optional, POSITION, RANK, scalar, spread, type Part, type Words } from './wire.js';
 
 const PAD_MODES = ['constant', 'edge', 'reflect', 'wrap'] as const;
 
+/** @internal */
+export const sources = new Inside<State>('a tensor or a source');
+
+function stateOf(value: unknown, name?: string): State {
+  const state = sources.of(value, name);
+  const { recorded } = state.session;
+  if (recorded) for (const owner of state.owners) recorded.add(owner);
+  return state;
+}
+
 /**
- * What is behind a value, if it is a source.
+ * Refuses a source of another context.
  * @internal
  */
-export let stateOf: (value: unknown) => State | undefined;
-
-/** @internal */
-export const admit = (session: Session, value: unknown, name: string): State =>
-  session.admit(stateOf(value), value, name);
+export function admit(session: Session, value: unknown, name: string): State {
+  const state = stateOf(value, name);
+  return state.session === session ? state : refuse(name, value, 'from this context');
+}
 
 /** @internal */
 export const ownersOf = (states: readonly State[]): Owner[] => [...new Set(states.flatMap((state) => state.owners))];
@@ -41,55 +64,87 @@ export const ownersOf = (states: readonly State[]): Owner[] => [...new Set(state
  * Runs a call that fills `out`, or else makes a new tensor.
  * @internal
  */
-export function produce<T extends DType>(session: Session, out: unknown, run: (out: Part) => Words): Tensor<T> {
-  const words = run(optional(out, () => admit(session, out, 'out').words));
-  return (out as Tensor<T> | undefined) ?? new Tensor(session.own(words));
+export function produce<T extends DType>(
+  session: Session,
+  out: unknown,
+  run: (engine: Engine, out?: Uint8Array) => Uint8Array,
+): Tensor<T> {
+  const packed = run(session.engine, out === undefined ? out : admit(session, out, 'out').packed);
+  return (out as Tensor<T> | undefined) ?? new Tensor(session.own(packed));
 }
 
-function slicePart(spec: unknown): Part {
-  if (typeof spec === 'string') return spread(1, spec);
-  if (classOf(spec) !== 'Object') return spread(0, integer(spec, 'a slice that is not a string or a range'));
+type Call = (engine: Engine, packed: Uint8Array) => Uint8Array;
+
+/** The state of another source over the same memory. */
+function derive(source: Source, call: Call): State {
+  const { session, packed, owners } = stateOf(source);
+  return { session, packed: call(session.engine, packed), owners };
+}
+
+function view<Kind extends Source>(source: Kind, call: Call): Kind {
+  return new (source instanceof Tensor ? Tensor : Source)(derive(source, call)) as Kind;
+}
+
+function make<T extends DType>(
+  source: Source,
+  out: unknown,
+  call: (engine: Engine, packed: Uint8Array, out?: Uint8Array) => Uint8Array,
+): Tensor<T> {
+  const { session, packed } = stateOf(source);
+  return produce(session, out, (engine, target) => call(engine, packed, target));
+}
+
+function binary<T extends DType>(op: string, left: Source<T>, right: unknown, given: number): Source<T> {
+  atMost(given, 1, op);
+  if (!sources.find(right)) {
+    const value = scalar(right, 'an operand that is not a source');
+    return new Source(derive(left, (engine, packed) => engine.binaryWithScalar(op, packed, value)));
+  }
+  const operand = admit(stateOf(left).session, right, 'the operand');
+  const state = derive(left, (engine, packed) => engine.binary(op, packed, operand.packed));
+  return new Source({ ...state, owners: ownersOf([state, operand]) });
+}
+
+/** A spec as NumPy's text, with a comma after it. */
+function subscript(spec: unknown): string {
+  if (typeof spec === 'string') return `${spec},`;
+  if (classOf(spec) !== 'Object') return `${integer(spec, 'a slice that is not a string or a range')},`;
   const { start, stop, step = 1 } = options(spec, 'a slice', ['start', 'stop', 'step']);
-  return spread(
-    2,
-    optional(start, () => integer(start, 'start')),
-    optional(stop, () => integer(stop, 'stop')),
-    integer(step, 'step'),
-  );
+  return `${optional(integer, start, 'start') ?? ''}:${optional(integer, stop, 'stop') ?? ''}:${integer(step, 'step')},`;
 }
 
 /** Takes both `f(a, b)` and `f([a, b])`. */
 const variadic = (values: unknown[]): unknown =>
   values.length === 1 && typeof values[0] === 'object' ? values[0] : values;
 
-const axisPart = (axis: unknown): Part => optional(axis, () => integer(axis, 'axis'));
+/** No arguments at all stand for every axis. */
+const someAxes = (axes: unknown[]): Float64Array | undefined =>
+  axes.length <= 1 && axes[0] === undefined ? undefined : integers(variadic(axes), 'axes');
 
 /** Anything with a shape and a value at each index. It owns no memory, and reads its inputs when it is consumed. */
 export class Source<T extends DType = DType> {
-  readonly #state: State;
-  #shape?: readonly number[];
-
-  static {
-    stateOf = (value) =>
-      Object(value) === value && #state in (value as object) ? (value as Source).#state : undefined;
-  }
-
   /** @internal */
   constructor(state: State) {
-    if (!state?.words) refuse('a source', state, 'made by a context');
-    this.#state = state;
-    if (state.owners[0]) state.owners[0].handle ??= this;
+    if (!state?.packed) refuse('a source', state, 'made by a context');
+    sources.attach(this, state);
+    const [owner] = state.owners;
+    if (owner?.state === state) owner.handle = this;
+  }
+
+  /** Vue and its like leave an object with a tag of its own unwrapped. */
+  get [Symbol.toStringTag](): string {
+    return this instanceof Tensor ? 'Tensor' : 'Source';
   }
 
   /** The extent of each axis, outermost first. */
   get shape(): readonly number[] {
-    const { numbers } = this.#state.words;
-    return (this.#shape ??= Object.freeze(numbers.slice(RANK + 1, RANK + 1 + (numbers[RANK] as number))));
+    const state = sources.of(this);
+    return (state.shape ??= Object.freeze([...shapeOf(state.packed)]));
   }
 
   /** The type of its elements. */
   get dtype(): T {
-    return DTYPES[this.#state.words.numbers[DTYPE] as number] as T;
+    return dtypeOf(sources.of(this).packed) as T;
   }
 
   /** The number of elements. */
@@ -99,134 +154,123 @@ export class Source<T extends DType = DType> {
 
   /** How far a 1-D source has advanced. */
   get position(): number {
-    return this.#state.words.numbers[POSITION] as number;
-  }
-
-  /** @internal */
-  protected derived(call: Derive, ...parts: Part[]): State {
-    const { session, words, owners } = this.#state;
-    return { session, words: session.derive(call, [words, ...parts]), owners };
-  }
-
-  /** @internal */
-  protected viewed(call: Derive, ...parts: Part[]): this {
-    return new (this.constructor as new (state: State) => this)(this.derived(call, ...parts));
+    return positionOf(sources.of(this).packed);
   }
 
   /** Axis `k` of the result is axis `axes[k]`. No axes reverses them all. */
   permute(...axes: Integer[] | [Integers]): this {
-    return this.viewed(Derive.Permute, integers(variadic(axes), 'axes'));
+    return view(this, (engine, packed) => engine.permute(packed, integers(variadic(axes), 'axes')));
   }
 
   /** NumPy's basic indexing, with one spec for each leading axis. */
   slice(...specs: SliceSpec[]): this {
-    return this.viewed(Derive.Slice, specs.map(slicePart));
+    return view(this, (engine, packed) => engine.slice(packed, specs.map(subscript).join('')));
   }
 
-  /** Reverses an axis, or all of them. */
-  flip(axis?: Integer): this {
-    return axis === undefined
-      ? this.slice(...this.shape.map(() => '::-1'))
-      : this.viewed(Derive.Flip, integer(axis, 'axis'));
+  /** Reverses some axes, or all of them. */
+  flip(...axes: Integer[] | [Integers | undefined]): this {
+    return view(this, (engine, packed) => engine.flip(packed, someAxes(axes)));
   }
 
   /** The same elements in another shape, with one extent -1 if you like. It throws where that would need a `copy()`. */
   reshape(...shape: Integer[] | [Integers]): this {
-    return this.viewed(Derive.Reshape, integers(variadic(shape), 'shape'));
+    return view(this, (engine, packed) => engine.reshape(packed, integers(variadic(shape), 'shape')));
   }
 
   /** Repeats unit and missing axes. */
   broadcastTo(shape: Integers): this {
-    return this.viewed(Derive.BroadcastTo, integers(shape, 'shape'));
+    atMost(arguments.length, 1, 'broadcastTo');
+    return view(this, (engine, packed) => engine.broadcastTo(packed, integers(shape, 'shape')));
   }
 
-  /** Drops one unit axis, or all of them. */
-  squeeze(axis?: Integer): this {
-    return this.viewed(Derive.Squeeze, axisPart(axis));
+  /** Drops some unit axes, or all of them. */
+  squeeze(...axes: Integer[] | [Integers | undefined]): this {
+    return view(this, (engine, packed) => engine.squeeze(packed, someAxes(axes)));
   }
 
   /** Inserts a unit axis. */
   unsqueeze(axis: Integer): this {
-    return this.viewed(Derive.Unsqueeze, integer(axis, 'axis'));
+    atMost(arguments.length, 1, 'unsqueeze');
+    return view(this, (engine, packed) => engine.unsqueeze(packed, integer(axis, 'axis')));
   }
 
   /** Moves the start of a 1-D source, forwards or back towards where it began. */
   advance(steps: Integer): this {
-    return this.viewed(Derive.Advance, integer(steps, 'steps'));
+    atMost(arguments.length, 1, 'advance');
+    return view(this, (engine, packed) => engine.advance(packed, integer(steps, 'steps')));
   }
 
   /** Whether both are the same iterator at the same position. No data is compared. */
   equals(other: Source): boolean {
-    const { session, words } = stateOf(other) ?? refuse('other', other, 'a source');
-    return session === this.#state.session && `${words.numbers}` === `${this.#state.words.numbers}`;
+    atMost(arguments.length, 1, 'equals');
+    const [ours, theirs] = [sources.of(this), sources.of(other, 'other')];
+    return ours.session === theirs.session && `${ours.packed}` === `${theirs.packed}`;
   }
 
   /** Converts exactly: to floats by rounding to nearest even, from floats to integers by saturating, and between integers by wrapping. */
   cast<To extends DType>(dtype: To): Source<To> {
-    return new Source(this.derived(Derive.Cast, dtypeCode(dtype)));
-  }
-
-  #binary(op: number, other: unknown): Source<T> {
-    if (!stateOf(other))
-      return new Source(this.derived(Derive.BinaryScalar, op, scalar(other, 'an operand that is not a source')));
-    const operand = admit(this.#state.session, other, 'the operand');
-    return new Source({ ...this.derived(Derive.Binary, op, operand.words), owners: ownersOf([this.#state, operand]) });
+    atMost(arguments.length, 1, 'cast');
+    return new Source(derive(this, (engine, packed) => engine.cast(packed, dtypeName(dtype))));
   }
 
   /** The sum, broadcasting as NumPy does. Integers wrap. */
   add(other: Source<T> | number | bigint): Source<T> {
-    return this.#binary(0, other);
+    return binary('add', this, other, arguments.length);
   }
 
   /** The difference. Integers wrap. */
   sub(other: Source<T> | number | bigint): Source<T> {
-    return this.#binary(1, other);
+    return binary('sub', this, other, arguments.length);
   }
 
   /** The product. Integers wrap. */
   mul(other: Source<T> | number | bigint): Source<T> {
-    return this.#binary(2, other);
+    return binary('mul', this, other, arguments.length);
   }
 
   /** The quotient. Integers truncate, and give 0 for a divisor of 0. */
   div(other: Source<T> | number | bigint): Source<T> {
-    return this.#binary(3, other);
+    return binary('div', this, other, arguments.length);
   }
 
   /** The lesser, or NaN if either is. */
   minimum(other: Source<T> | number | bigint): Source<T> {
-    return this.#binary(4, other);
+    return binary('minimum', this, other, arguments.length);
   }
 
   /** The greater, or NaN if either is. */
   maximum(other: Source<T> | number | bigint): Source<T> {
-    return this.#binary(5, other);
+    return binary('maximum', this, other, arguments.length);
   }
 
   /** At least `low`, and then at most `high`. */
   clamp(low: Source<T> | number | bigint, high: Source<T> | number | bigint): Source<T> {
+    atMost(arguments.length, 2, 'clamp');
     return this.maximum(low).minimum(high);
   }
 
   /** Each element's row-major index, and the element. */
   argIndex(): { index: Source<'int32'>; value: Source<T> } {
-    return { index: new Source({ ...this.derived(Derive.Index), owners: [] }), value: this };
+    atMost(arguments.length, 0, 'argIndex');
+    return {
+      index: new Source({ ...derive(this, (engine, packed) => engine.index(packed)), owners: [] }),
+      value: this,
+    };
   }
 
   /** A snapshot that is read through a texture of its own. Dispose it like a tensor. */
   bindTexture(): Source<T> {
-    const { session, words } = this.#state;
-    return new Source(session.own(session.make(Make.BindTexture, [[], words])));
-  }
-
-  #produce<Made extends DType>(call: Make, out: unknown, ...parts: Part[]): Tensor<Made> {
-    const { session, words } = this.#state;
-    return produce(session, out, (target) => session.make(call, [target, words, ...parts]));
+    atMost(arguments.length, 0, 'bindTexture');
+    const { session, packed } = stateOf(this);
+    return new Source(session.own(session.engine.bindTexture(packed)));
   }
 
   /** A new dense tensor. */
-  copy(settings?: UsageOption): Tensor<T> {
-    return this.#produce(Make.Copy, undefined, usage(options(settings, 'copy', ['usage']).usage));
+  copy(settings?: UsageOption & OutOption<T>): Tensor<T> {
+    atMost(arguments.length, 1, 'copy');
+    const { usage: bits, out } = options(settings, 'copy', ['usage', 'out']);
+    if (out !== undefined && bits !== undefined) refuse('out', out, 'the only option');
+    return make(this, out, (engine, packed, target) => engine.copy(packed, usage(bits), target));
   }
 
   /** A border of `[before, after]` elements around each axis. The default is zeros. */
@@ -234,131 +278,142 @@ export class Source<T extends DType = DType> {
     widths: readonly Integers[],
     settings?: { mode?: (typeof PAD_MODES)[number]; value?: Scalar } & OutOption<T>,
   ): Tensor<T> {
+    atMost(arguments.length, 2, 'pad');
     const { mode = 'constant', value, out } = options(settings, 'pad', ['mode', 'value', 'out']);
     const pairs = list(widths, 'widths').flatMap((pair) =>
-      integers(pair, 'widths').length === 2
-        ? integers(pair, 'widths')
-        : refuse('each of widths', pair, '[before, after]'),
+      list(pair, 'widths').length === 2 ? list(pair, 'widths') : refuse('each of widths', pair, '[before, after]'),
     );
     if (mode !== 'constant' && value !== undefined) refuse('mode', mode, "'constant' to take a value");
-    return this.#produce(
-      Make.Pad,
-      out,
-      pairs,
-      scalar(value === undefined ? 0 : value, 'value'),
-      choice(mode, 'mode', PAD_MODES),
+    const [border, filler] = [choice(mode, 'mode', PAD_MODES), optional(scalar, value, 'value') ?? 0];
+    return make(this, out, (engine, packed, target) =>
+      engine.pad(packed, integers(pairs, 'widths'), border, filler, target),
     );
   }
 
   /** The elements at `indices` along an axis; negative ones count from the end. An index out of range is an error. */
   take(indices: Source | Nested | Integers, axis?: Integer, settings?: OutOption<T>): Tensor<T> {
-    const { out } = options(settings, 'take', ['out']);
-    if (stateOf(indices))
-      return this.#produce(Make.Take, out, admit(this.#state.session, indices, 'indices').words, axisPart(axis));
+    atMost(arguments.length, 3, 'take');
+    const [{ out }, along] = [options(settings, 'take', ['out']), optional(integer, axis, 'axis')];
+    if (sources.find(indices)) {
+      const picked = admit(stateOf(this).session, indices, 'indices').packed;
+      return make(this, out, (engine, packed, target) => engine.take(packed, picked, along, target));
+    }
     const { items, shape } = flatten(indices, 'indices');
-    return this.#produce(Make.TakeListed, out, integers(items, 'indices'), shape, axisPart(axis));
+    return make(this, out, (engine, packed, target) =>
+      engine.takeListed(packed, integers(items, 'indices'), integers(shape, 'indices'), along, target),
+    );
   }
 
   /** The index of the first greatest element along an axis, or in all. NaN beats any number. */
   argmax(axis?: Integer, settings?: OutOption<'int32'>): Tensor<'int32'> {
-    return this.#produce(Make.Argmax, options(settings, 'argmax', ['out']).out, axisPart(axis));
+    atMost(arguments.length, 2, 'argmax');
+    const { out } = options(settings, 'argmax', ['out']);
+    return make(this, out, (engine, packed, target) => engine.argmax(packed, optional(integer, axis, 'axis'), target));
   }
 
   /** The index of the first least element along an axis, or in all. NaN beats any number. */
   argmin(axis?: Integer, settings?: OutOption<'int32'>): Tensor<'int32'> {
-    return this.#produce(Make.Argmin, options(settings, 'argmin', ['out']).out, axisPart(axis));
+    atMost(arguments.length, 2, 'argmin');
+    const { out } = options(settings, 'argmin', ['out']);
+    return make(this, out, (engine, packed, target) => engine.argmin(packed, optional(integer, axis, 'axis'), target));
   }
 
   /** The elements in row-major order as of this call, in a new array or in `out`. */
   read(): Promise<ArrayOf[T]>;
   read<Out extends ArrayBufferView | ArrayBufferLike>(settings: { out: Out }): Promise<Out>;
   async read(settings?: unknown): Promise<unknown> {
-    const { session, words } = this.#state;
-    const { out } = options(settings, 'read', ['out']);
+    atMost(arguments.length, 1, 'read');
+    const [{ session, packed }, { out }, { dtype }] = [stateOf(this), options(settings, 'read', ['out']), this];
     if (out === undefined)
-      return session.download(Exchange.Read, [words], (bytes) => typedArray(this.dtype, bytes.slice().buffer));
+      return unlessPanicked(session.engine.read(packed, (bytes: Uint8Array) => typedArray(dtype, bytes)));
     const target = (): Uint8Array => {
-      const bytes = viewBytes(out, this.dtype, 'out');
-      const wanted = this.size * FACTS[this.dtype][0];
+      const [bytes, wanted] = [viewBytes(out, dtype, 'out'), this.size * FACTS[dtype][0]];
       return bytes.length === wanted
         ? bytes
         : refuse('the bytes of out', bytes.length, `${wanted}`, 'invalid-dimensions');
     };
     target();
-    await session.download(Exchange.Read, [words], (bytes) => target().set(bytes));
-    return out;
+    return unlessPanicked(session.engine.read(packed, (bytes: Uint8Array) => (target().set(bytes), out)));
   }
 
   /** Frees the memory, if this allocated it. Later use of it or its views throws. On a view it does nothing. */
   dispose(): void {
-    const { session, owners } = this.#state;
-    if (owners[0]?.handle === this) session.free(owners[0]);
+    atMost(arguments.length, 0, 'dispose');
+    const state = sources.of(this);
+    const [owner] = state.owners;
+    if (owner?.state === state) state.session.free(owner);
   }
 
-  [Symbol.dispose](): void {
+  [DISPOSE](): void {
     this.dispose();
   }
 }
 
 /** A dtype, a shape, signed strides and an offset over a GPU buffer. */
 export class Tensor<T extends DType = DType> extends Source<T> {
-  get #state(): State {
-    return stateOf(this) as State;
-  }
-
   /** The distance between neighbours along each axis, in elements. */
   get strides(): readonly number[] {
-    return this.#state.words.numbers.slice(-1 - this.shape.length, -1);
+    return [...stridesOf(sources.of(this).packed)];
   }
 
   /** The first element's position in the buffer, in elements. */
   get offset(): number {
-    return this.#state.words.numbers.at(-1) as number;
+    return offsetOf(sources.of(this).packed);
   }
 
   /** The tensor that owns the buffer. */
   get base(): Tensor {
-    return this.#state.owners[0]?.handle as Tensor;
+    return sources.of(this).owners[0]?.handle as Tensor;
   }
 
   /** The buffer, with all queued work submitted. From now on work on it is submitted at once. */
   get buffer(): GPUBuffer {
-    const { session, words, owners } = this.#state;
-    return ((owners[0] as Owner).buffer = session.exchange(Exchange.Buffer, [words]) as GPUBuffer);
+    const { session, packed, owners } = stateOf(this);
+    return ((owners[0] as Owner).buffer = session.engine.buffer(packed) as GPUBuffer);
   }
 
   /** Any layout inside the same buffer. The offset counts from the buffer's start, and is this tensor's by default. */
   asStrided(layout: { shape: Integers } & Strided): Tensor<T> {
-    const { shape, strides, offset = this.offset } = options(layout, 'asStrided', ['shape', 'strides', 'offset']);
-    return this.viewed(Derive.AsStrided, integers(shape, 'shape'), stridesPart(strides), integer(offset, 'offset'));
+    atMost(arguments.length, 1, 'asStrided');
+    const { shape, strides, offset } = options(layout, 'asStrided', ['shape', 'strides', 'offset']);
+    const [steps, first] = [optional(integers, strides, 'strides'), optional(integer, offset, 'offset')];
+    return view(this, (engine, packed) => engine.asStrided(packed, integers(shape, 'shape'), steps, first));
   }
 
   /** The same bytes as another dtype. If the width differs, the last axis takes up the difference. */
   view<As extends DType>(dtype: As): Tensor<As> {
-    return new Tensor(this.derived(Derive.View, dtypeCode(dtype)));
+    atMost(arguments.length, 1, 'view');
+    return new Tensor(derive(this, (engine, packed) => engine.view(packed, dtypeName(dtype))));
   }
 
   /** The same view, loaded and stored under one of CUB's cache modes. */
   cacheModified(mode: CacheMode): Tensor<T> {
-    return this.viewed(Derive.CacheModified, text(mode, 'mode'));
+    atMost(arguments.length, 1, 'cacheModified');
+    return view(this, (engine, packed) => engine.cacheModified(packed, text(mode, 'mode')));
   }
 
   /** Stores a source of the same dtype, broadcast to this shape, as if it were read in full first. */
   set(source: Source<T>): this {
-    const { session, words } = this.#state;
-    session.perform(Perform.Set, words, admit(session, source, 'source').words);
+    atMost(arguments.length, 1, 'set');
+    const { session, packed } = stateOf(this);
+    session.engine.set(packed, admit(session, source, 'source').packed);
     return this;
   }
 
   /** Stores host data of this tensor's shape. The options describe the host's layout. */
   write(data: HostData | Chunk, layout?: Strided): this {
-    const { session, words } = this.#state;
+    atMost(arguments.length, 2, 'write');
+    const { session, packed } = stateOf(this);
     const [inner, placed] = unchunk(data, options(layout, 'write', ['strides', 'offset']));
-    const host = hostData(inner, this.dtype, session.convert);
+    const host = hostData(inner, this.dtype);
     const shape = placed.shape ?? (placed.strides ? undefined : host.shape);
     if (shape && `${shape as number[]}` !== `${this.shape}`)
       refuse("the data's shape", shape, `[${this.shape.join(', ')}]`, 'invalid-dimensions');
-    session.exchange(Exchange.Write, [words, stridesPart(placed.strides), offsetPart(placed.offset)], host.bytes);
+    const [strides, offset] = [
+      optional(integers, placed.strides, 'strides'),
+      optional(integer, placed.offset, 'offset'),
+    ];
+    session.engine.write(packed, host.bytes, strides, offset);
     return this;
   }
 }

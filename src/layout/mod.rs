@@ -1,5 +1,7 @@
 //! Shapes, strides and offsets, and the views that rearrange them without moving data.
 
+#[cfg(test)]
+pub(crate) mod laws;
 mod reshape;
 mod slice;
 mod space;
@@ -7,7 +9,7 @@ mod space;
 pub use slice::Slice;
 pub(crate) use space::{Axis, Space};
 
-use crate::error::{List, Result, ensure};
+use crate::error::{Result, ensure};
 
 /// The most axes that a tensor or source may have.
 pub const MAX_RANK: usize = 32;
@@ -21,8 +23,8 @@ const MAX_POSITION: i64 = 1 << 44;
 /// 1. `shape` passes [`element_count`].
 /// 2. There is one stride for each axis.
 /// 3. Every stride and position is within `MAX_POSITION` of zero.
-#[derive(Clone, PartialEq, Eq)]
-#[cfg_attr(test, derive(Debug))]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "js", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Layout {
     pub shape: Vec<i64>,
     pub strides: Vec<i64>,
@@ -35,10 +37,10 @@ pub(crate) fn element_count(shape: &[i64]) -> Result<i64> {
     ensure!(rank <= MAX_RANK, LimitExceeded, "rank {rank} is past the limit of {MAX_RANK}");
     let mut count = 1i64;
     for &extent in shape {
-        ensure!(extent >= 0, InvalidArgument, "shape {} has a negative extent", List(shape));
+        ensure!(extent >= 0, InvalidArgument, "shape {shape:?} has a negative extent");
         count = count.saturating_mul(extent.max(1));
     }
-    ensure!(count <= MAX_ELEMENTS, LimitExceeded, "shape {} is past the limit of {MAX_ELEMENTS} elements", List(shape));
+    ensure!(count <= MAX_ELEMENTS, LimitExceeded, "shape {shape:?} is past the limit of {MAX_ELEMENTS} elements");
     Ok(if shape.contains(&0) { 0 } else { count })
 }
 
@@ -49,6 +51,17 @@ pub(crate) fn resolve_axis(axis: i64, rank: usize) -> Result<usize> {
     Ok(if axis < 0 { axis + rank } else { axis } as usize)
 }
 
+/// As [`resolve_axis`], for axes that must all differ.
+pub(crate) fn resolve_axes(axes: &[i64], rank: usize) -> Result<Vec<usize>> {
+    let mut resolved = Vec::with_capacity(axes.len());
+    for &axis in axes {
+        let axis = resolve_axis(axis, rank)?;
+        ensure!(!resolved.contains(&axis), InvalidArgument, "the axes {axes:?} name axis {axis} twice");
+        resolved.push(axis);
+    }
+    Ok(resolved)
+}
+
 /// The shape that NumPy broadcasts two shapes to.
 pub(crate) fn broadcast_shapes(a: &[i64], b: &[i64]) -> Result<Vec<i64>> {
     let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
@@ -57,13 +70,7 @@ pub(crate) fn broadcast_shapes(a: &[i64], b: &[i64]) -> Result<Vec<i64>> {
         if *extent == 1 {
             *extent = other;
         }
-        ensure!(
-            other == 1 || other == *extent,
-            InvalidDimensions,
-            "shapes {} and {} do not broadcast together",
-            List(a),
-            List(b)
-        );
+        ensure!(other == 1 || other == *extent, InvalidDimensions, "shapes {a:?} and {b:?} do not broadcast together");
     }
     Ok(shape)
 }
@@ -77,9 +84,7 @@ impl Layout {
             ensure!(
                 strides.len() == shape.len(),
                 InvalidDimensions,
-                "strides {} do not match shape {}",
-                List(strides),
-                List(shape)
+                "strides {strides:?} do not match shape {shape:?}"
             );
             layout.strides = strides.to_vec();
         }
@@ -135,6 +140,18 @@ impl Layout {
         (low, high)
     }
 
+    /// Every position, in row-major order.
+    pub fn positions(&self) -> impl Iterator<Item = i64> {
+        (0..self.size()).map(|mut index| {
+            let mut position = self.offset;
+            for (extent, stride) in self.shape.iter().zip(&self.strides).rev() {
+                position += index % extent * stride;
+                index /= extent;
+            }
+            position
+        })
+    }
+
     pub fn check_within(&self, length: i64) -> Result<()> {
         let (low, high) = if self.size() == 0 { (self.offset, 0) } else { self.span() };
         ensure!(
@@ -169,13 +186,7 @@ impl Layout {
             }
         }
         let complete = seen == (1 << rank) - 1 && (axes.is_empty() || axes.len() == rank);
-        ensure!(
-            complete,
-            InvalidArgument,
-            "{} is not a permutation of the axes of shape {}",
-            List(axes),
-            List(&self.shape)
-        );
+        ensure!(complete, InvalidArgument, "{axes:?} is not a permutation of the axes of shape {:?}", self.shape);
         Ok(result)
     }
 
@@ -196,9 +207,11 @@ impl Layout {
         result
     }
 
-    pub fn flip(&self, axis: i64) -> Result<Layout> {
-        let axis = resolve_axis(axis, self.rank())?;
-        Ok(self.narrow(axis, self.shape[axis] - 1, self.shape[axis], -1))
+    /// Reverses the given axes, or all of them.
+    pub fn flip(&self, axes: Option<&[i64]>) -> Result<Layout> {
+        let chosen = axes.map_or(Ok((0..self.rank()).collect()), |axes| resolve_axes(axes, self.rank()))?;
+        let flip = |layout: Layout, axis: usize| layout.narrow(axis, self.shape[axis] - 1, self.shape[axis], -1);
+        Ok(chosen.into_iter().fold(self.clone(), flip))
     }
 
     /// Repeats unit and missing axes with stride 0.
@@ -213,19 +226,19 @@ impl Layout {
                 fits &= self.shape[from] == 1;
             }
         }
-        ensure!(fits, InvalidDimensions, "shape {} does not broadcast to {}", List(&self.shape), List(shape));
+        ensure!(fits, InvalidDimensions, "shape {:?} does not broadcast to {shape:?}", self.shape);
         Ok(result)
     }
 
-    /// Drops one unit axis, or all of them.
-    pub fn squeeze(&self, axis: Option<i64>) -> Result<Layout> {
-        let only = axis.map(|axis| resolve_axis(axis, self.rank())).transpose()?;
+    /// Drops the given unit axes, or all of them.
+    pub fn squeeze(&self, axes: Option<&[i64]>) -> Result<Layout> {
+        let only = axes.map(|axes| resolve_axes(axes, self.rank())).transpose()?;
         let mut result = self.origin();
         for (axis, &extent) in self.shape.iter().enumerate() {
-            if only.map_or(extent != 1, |only| only != axis) {
+            if only.as_ref().map_or(extent != 1, |only| !only.contains(&axis)) {
                 result.push_axis(extent, self.strides[axis]);
             } else {
-                ensure!(extent == 1, InvalidDimensions, "axis {axis} of shape {} is not 1", List(&self.shape));
+                ensure!(extent == 1, InvalidDimensions, "axis {axis} of shape {:?} is not 1", self.shape);
             }
         }
         Ok(result)
@@ -240,6 +253,6 @@ impl Layout {
 
 impl std::fmt::Display for Layout {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "shape {} with strides {} at offset {}", List(&self.shape), List(&self.strides), self.offset)
+        write!(f, "shape {:?} with strides {:?} at offset {}", self.shape, self.strides, self.offset)
     }
 }

@@ -1,7 +1,7 @@
 //! Views that regroup the same bytes: a new shape, or a new element width.
 
 use super::{Layout, Space, element_count};
-use crate::error::{List, Result, ensure};
+use crate::error::{Result, ensure};
 
 impl Layout {
     /// The same positions in the same row-major order. One extent may be -1.
@@ -11,16 +11,10 @@ impl Layout {
         if let Some(unknown) = shape.iter().position(|&extent| extent == -1) {
             shape[unknown] = 1;
             let known = element_count(&shape)?;
-            ensure!(known > 0, InvalidDimensions, "the -1 in shape {} is ambiguous", List(wanted));
+            ensure!(known > 0, InvalidDimensions, "the -1 in shape {wanted:?} is ambiguous");
             shape[unknown] = size / known;
         }
-        ensure!(
-            element_count(&shape)? == size,
-            InvalidDimensions,
-            "cannot reshape {} to {}",
-            List(&self.shape),
-            List(wanted)
-        );
+        ensure!(element_count(&shape)? == size, InvalidDimensions, "cannot reshape {:?} to {wanted:?}", self.shape);
         let mut result = Layout { offset: self.offset, ..Layout::dense(&shape) };
         if size == 0 {
             return Ok(result);
@@ -39,8 +33,7 @@ impl Layout {
             ensure!(
                 left % shape[axis] == 0,
                 InvalidArgument,
-                "{self} has no view of shape {}; call copy() first",
-                List(wanted)
+                "{self} has no view of shape {wanted:?}; call copy() first"
             );
             result.strides[axis] = stride;
             left /= shape[axis];

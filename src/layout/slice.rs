@@ -1,7 +1,7 @@
 //! NumPy's basic indexing.
 
 use super::Layout;
-use crate::error::{Error, List, Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
 /// What to keep of one axis. Parse one from NumPy's text, or convert an index or a range.
@@ -79,7 +79,7 @@ impl Layout {
         let ellipses = slices.iter().filter(|slice| matches!(slice, Slice::Ellipsis)).count();
         let named = slices.len() - ellipses;
         ensure!(ellipses <= 1, InvalidArgument, "a slice may hold one '...', not {ellipses}");
-        ensure!(named <= self.rank(), InvalidArgument, "{named} slices are too many for shape {}", List(&self.shape));
+        ensure!(named <= self.rank(), InvalidArgument, "{named} slices are too many for shape {:?}", self.shape);
         let mut result = self.clone();
         let mut axis = 0;
         for slice in slices {
@@ -90,10 +90,10 @@ impl Layout {
                     ensure!(
                         (-extent..extent).contains(&index),
                         OutOfBounds,
-                        "index {index} is outside an axis of {extent} in shape {}",
-                        List(&self.shape)
+                        "index {index} is outside an axis of {extent} in shape {:?}",
+                        self.shape
                     );
-                    result = result.narrow(axis, index.rem_euclid(extent), 1, 1).squeeze(Some(axis as i64))?;
+                    result = result.narrow(axis, index.rem_euclid(extent), 1, 1).squeeze(Some(&[axis as i64]))?;
                 }
                 Slice::Range { start, stop, step } => {
                     ensure!(step != 0, InvalidArgument, "a slice's step cannot be 0");

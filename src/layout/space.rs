@@ -1,7 +1,6 @@
 //! Several layouts of one shape, walked together.
 
 use super::Layout;
-use std::collections::BinaryHeap;
 
 /// One axis, with its stride in each operand.
 #[derive(Clone)]
@@ -80,6 +79,24 @@ impl Space {
         self.offsets.len() - 1
     }
 
+    /// Adds two operands that stay below zero, until a ragged axis counts one up to it. Returns the first's number.
+    pub fn add_edges(&mut self) -> usize {
+        [self.add_operand(-1), self.add_operand(-1)][0]
+    }
+
+    /// Changes every offset, and the strides of the axes from `first` on.
+    pub fn rescale(&mut self, first: usize, change: impl Fn(i64) -> i64) {
+        let strides = self.axes[first..].iter_mut().flat_map(|axis| &mut axis.strides);
+        strides.chain(&mut self.offsets).for_each(|value| *value = change(*value));
+    }
+
+    /// The most neighbours, a power of two, that always stay together and aligned in every operand.
+    pub fn common_run(&self) -> i64 {
+        let Some(run) = self.axes.first().filter(|run| run.strides.iter().all(|&stride| stride == 1)) else { return 1 };
+        let outer = self.axes[1..].iter().flat_map(|axis| &axis.strides).chain(&self.offsets);
+        1 << outer.fold(run.extent, |bits, value| bits | value).trailing_zeros()
+    }
+
     /// An axis that moves no operand.
     pub fn still_axis(&self, extent: i64) -> Axis {
         Axis { extent, strides: vec![0; self.offsets.len()] }
@@ -107,13 +124,8 @@ impl Space {
             if self.axes[k].strides[0] < 0 {
                 self.narrow(k, extent - 1, extent, -1);
             }
-            // An insertion sort: ranks are small, and the library's sort is large.
-            for j in (0..k).rev() {
-                if self.axes[j].strides[0] > self.axes[j + 1].strides[0] {
-                    self.axes.swap(j, j + 1);
-                }
-            }
         }
+        self.axes.sort_by_key(|axis| axis.strides[0]);
         self.coalesce();
     }
 
@@ -129,23 +141,17 @@ impl Space {
         let Some(outermost) = (0..self.axes.len()).rfind(interleaved) else {
             return false;
         };
-        let axes = &self.axes[..=outermost];
-        let positions = self.reach(0..axes.len()) + 1;
-        let count: i64 = axes.iter().map(|axis| axis.extent).product();
+        let inner = Space { axes: self.axes[..=outermost].to_vec(), offsets: vec![0] }.layout(0);
+        let (positions, count) = (inner.span().1, inner.size());
         if count > positions {
             return true;
         }
-        let mut visited = (0..count).map(|mut index| {
-            let mut position = 0;
-            for axis in axes {
-                position += index % axis.extent * axis.strides[0];
-                index /= axis.extent;
-            }
-            position
-        });
+        let mut visited = inner.positions();
         // A sorted list or a bitmap, whichever is smaller, so that memory grows with the elements alone.
         if positions > 64 * count {
-            return visited.collect::<BinaryHeap<_>>().into_sorted_vec().windows(2).any(|pair| pair[0] == pair[1]);
+            let mut sorted: Vec<i64> = visited.collect();
+            sorted.sort_unstable();
+            return sorted.windows(2).any(|pair| pair[0] == pair[1]);
         }
         let mut seen = vec![0u8; (positions / 8 + 1) as usize];
         visited.any(|position| {

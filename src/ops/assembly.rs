@@ -1,12 +1,11 @@
 //! Several sources side by side.
 
-use super::{Operation, Product};
-use crate::error::{List, Result, ensure};
-use crate::gpu::Context;
+use super::{Operation, Outline};
+use crate::error::{Result, ensure};
+use crate::kernels::SECTOR;
 use crate::layout::resolve_axis;
-use crate::plan::{Plan, SECTOR};
+use crate::plan::Plan;
 use crate::source::{Expr, View};
-use std::rc::Rc;
 
 const SHORT_ROW_BYTES: i64 = 1024;
 /// In a joined row this long, a few sectors written twice cost less than loading from every source.
@@ -14,48 +13,36 @@ const LONG_ROW_BYTES: i64 = 64 << 10;
 /// One pass loads from every source for every element, which pays only for a few.
 const MOST_FUSED: usize = 4;
 
-impl Context {
-    pub fn concat(self: &Rc<Self>, sources: &[&Expr], axis: i64, out: Option<&Expr>) -> Result<Expr> {
+#[derive(Hash)]
+pub(crate) struct Concat {
+    pub axis: i64,
+}
+
+impl Operation for Concat {
+    fn outline(&self, sources: &[&Expr]) -> Result<Outline> {
         ensure!(!sources.is_empty(), InvalidArgument, "there are no sources to join");
         let (first, dtype) = (&sources[0].shape, sources[0].dtype());
-        let axis = resolve_axis(axis, first.len())?;
+        let axis = resolve_axis(self.axis, first.len())?;
         let mut shape = first.clone();
         shape[axis] = 0;
         for source in sources {
-            let fits =
-                source.shape.len() == first.len() && (0..first.len()).all(|k| k == axis || source.shape[k] == first[k]);
-            ensure!(
-                fits,
-                InvalidDimensions,
-                "cannot join shapes {} and {} along axis {axis}",
-                List(first),
-                List(&source.shape)
-            );
+            let own = &source.shape;
+            let fits = own.len() == first.len() && (0..first.len()).all(|k| k == axis || own[k] == first[k]);
+            ensure!(fits, InvalidDimensions, "cannot join shapes {first:?} and {own:?} along axis {axis}");
             ensure!(
                 source.dtype() == dtype,
                 DtypeMismatch,
                 "cannot join {dtype} and {}; cast one of them",
                 source.dtype()
             );
-            shape[axis] += source.shape[axis];
+            shape[axis] += own[axis];
         }
-        self.produce(
-            Product { shape: &shape, dtype, out },
-            sources,
-            &[Operation::Concat as i64, axis as i64],
-            &|plan, dst| {
-                side_by_side(plan, dst, sources, axis);
-                Ok(())
-            },
-        )
+        Ok(Outline { shape, dtype })
     }
 
-    pub fn stack(self: &Rc<Self>, sources: &[&Expr], axis: i64, out: Option<&Expr>) -> Result<Expr> {
-        let mut slabs = Vec::new();
-        for source in sources {
-            slabs.push(source.rearrange(&|layout| layout.unsqueeze(axis))?);
-        }
-        self.concat(&slabs.iter().collect::<Vec<_>>(), axis, out)
+    fn fill(&self, plan: &mut Plan, dst: &View, sources: &[&Expr]) -> Result<()> {
+        side_by_side(plan, dst, sources, resolve_axis(self.axis, dst.layout.rank())?);
+        Ok(())
     }
 }
 

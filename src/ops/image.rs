@@ -1,25 +1,25 @@
 //! An image as a model's input: resized, reordered and normalised in one pass.
 
-use super::{Operation, Product};
+use super::{Operation, Outline};
 use crate::dtype::{DType, Kind};
-use crate::error::{List, Result, ensure};
-use crate::gpu::{Context, Texel};
+use crate::error::{Result, ensure};
 use crate::layout::Layout;
-use crate::source::{Expr, Memory, Node, Op};
-use std::rc::Rc;
-use wgpu::{TextureDimension, TextureUsages};
+use crate::plan::Plan;
+use crate::source::{BinaryOp, Expr, Node, Op, View};
 
 /// Keeps the integer coordinates of `shaders/image.wgsl` within 32 bits.
 const LONGEST_SIDE: i64 = 1 << 16;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Fit {
     Stretch,
     Letterbox,
     Crop,
 }
 
-pub(crate) struct ImageOptions {
+/// Its source is an rgba8unorm texture of `[height, width, 4]`.
+#[derive(Hash)]
+pub(crate) struct FromImage {
     /// The result's height and width.
     pub size: [i64; 2],
     pub fit: Fit,
@@ -28,134 +28,114 @@ pub(crate) struct ImageOptions {
     /// Three, or four with alpha.
     pub channels: i64,
     pub reversed: bool,
+    pub is_batched: bool,
     pub dtype: DType,
-    /// For each channel of the result, on the scale from 0 to 1.
-    pub mean: [f32; 4],
-    pub std: [f32; 4],
-    /// The level of a letterbox's bars, from 0 to 255.
-    pub fill: f32,
+    /// The bits of a float32 for each channel of the result, on the scale from 0 to 1.
+    pub mean: Vec<u32>,
+    pub std: Vec<u32>,
+    /// The bits of the level of a letterbox's bars, from 0 to 255.
+    pub fill: u32,
 }
 
-/// The top, left, height and width of the resized image, in the result's pixels.
-pub(crate) fn placement([height, width]: [i64; 2], ImageOptions { size, fit, .. }: &ImageOptions) -> Result<[i64; 4]> {
-    let check = |sides: &[i64; 2]| {
-        ensure!(sides[0] > 0 && sides[1] > 0, InvalidDimensions, "an image of {} pixels is empty", List(sides));
-        ensure!(
-            sides[0].max(sides[1]) <= LONGEST_SIDE,
-            LimitExceeded,
-            "an image of {} pixels is past the limit of {LONGEST_SIDE} a side",
-            List(sides)
-        );
-        Ok(())
-    };
-    check(&[height, width])?;
-    check(size)?;
-    let scaled = |side: i64, to: i64, from: i64| ((2 * side * to + from) / (2 * from)).max(1);
-    let wider = width * size[0] > height * size[1];
-    let resized = match fit {
-        Fit::Stretch => *size,
-        _ if wider == (*fit == Fit::Letterbox) => [scaled(height, size[1], width), size[1]],
-        _ => [size[0], scaled(width, size[0], height)],
-    };
-    check(&resized)?;
-    Ok([(size[0] - resized[0]) / 2, (size[1] - resized[1]) / 2, resized[0], resized[1]])
+fn check_sides(sides: [i64; 2]) -> Result<()> {
+    ensure!(sides[0] > 0 && sides[1] > 0, InvalidDimensions, "an image of {sides:?} pixels is empty");
+    let fits = sides[0].max(sides[1]) <= LONGEST_SIDE;
+    ensure!(fits, LimitExceeded, "an image of {sides:?} pixels is past the limit of {LONGEST_SIDE} a side");
+    Ok(())
 }
 
-/// `first + step · index` along one axis of `[channel, row, column]`.
-fn coordinate(shape: &[i64], axis: usize, first: i64, step: i64) -> Expr {
-    let mut layout = Layout { offset: first, ..Layout::flat(shape) };
-    layout.strides[axis] = step;
-    Expr::positions(layout)
+/// One float32 for each channel, in the shape `[channel, 1, 1]`.
+fn per_channel(values: &[u32]) -> Result<Expr> {
+    let channel = Expr::coordinate(&[values.len() as i64, 1, 1], 0, 0, 1);
+    let value = |k: usize| Expr::constant(f32::from_bits(values[k]).into(), &[], DType::Float32);
+    (1..values.len())
+        .try_fold(value(0)?, |earlier, k| channel.less(&channel.scalar(k as u32)?)?.choose(&earlier, &value(k)?))
 }
 
-/// Levels from 0 to 255, in the shape `[channel, row, column]`, as the result's values.
-fn finish(levels: &Expr, options: &ImageOptions) -> Result<Expr> {
-    let [mean, std] = [options.mean, options.std].map(|values| Expr::words(values.map(f32::to_bits)));
-    let text = match options.dtype {
-        DType::Uint8 => "bitcast<u32>(bitcast<f32>($0) + 0.5)",
-        _ if !options.normalizes() => "bitcast<u32>(to_unit($0))",
-        _ => "bitcast<u32>((to_unit($0) - bitcast<f32>($2[$1 & 3u])) / bitcast<f32>($3[$1 & 3u]))",
-    };
-    Expr::formula(text, DType::Float32, &[levels, &coordinate(&levels.shape, 0, 0, 1), &mean, &std])?
-        .cast(options.dtype)
-}
+impl FromImage {
+    /// The top, left, height and width of the resized image, in the result's pixels.
+    pub fn placement(&self, [height, width]: [i64; 2]) -> Result<[i64; 4]> {
+        let size = self.size;
+        check_sides([height, width])?;
+        check_sides(size)?;
+        let scaled = |side: i64, to: i64, from: i64| ((2 * side * to + from) / (2 * from)).max(1);
+        let is_wider = width * size[0] > height * size[1];
+        let resized = match self.fit {
+            Fit::Stretch => size,
+            fit if is_wider == (fit == Fit::Letterbox) => [scaled(height, size[1], width), size[1]],
+            _ => [size[0], scaled(width, size[0], height)],
+        };
+        check_sides(resized)?;
+        Ok([(size[0] - resized[0]) / 2, (size[1] - resized[1]) / 2, resized[0], resized[1]])
+    }
 
-impl ImageOptions {
     fn normalizes(&self) -> bool {
-        self.mean != [0.0; 4] || self.std != [1.0; 4]
+        self.mean.iter().any(|&mean| mean != 0) || self.std.iter().any(|&std| std != 1f32.to_bits())
+    }
+
+    fn shape(&self) -> [i64; 3] {
+        let ([height, width], channels) = (self.size, self.channels);
+        if self.channels_first { [channels, height, width] } else { [height, width, channels] }
+    }
+
+    /// Levels from 0 to 255, in the shape `[channel, row, column]`, as the result's values.
+    fn finish(&self, levels: &Expr) -> Result<Expr> {
+        if self.dtype == DType::Uint8 {
+            return levels.with_scalar(BinaryOp::Add, 0.5)?.cast(DType::Uint8);
+        }
+        let mut values = Expr::combine(Node::new(Op::UnitLevel { level: 0 }, DType::Float32), &[levels])?;
+        if self.normalizes() {
+            values = values
+                .binary(BinaryOp::Sub, &per_channel(&self.mean)?)?
+                .binary(BinaryOp::Div, &per_channel(&self.std)?)?;
+        }
+        values.cast(self.dtype)
+    }
+
+    /// The levels of the part of the resized image that the result shows, which has this shape.
+    fn sample(&self, image: &Expr, [top, left, height, width]: [i64; 4], shape: &[i64]) -> Result<Expr> {
+        let bilinear = self.bilinear && image.shape[..2] != [height, width];
+        let pixel = Op::Pixel { bilinear, x: 0, y: 1, channel: 2, from: [3, 4], to: [5, 6] };
+        let mut inputs = vec![
+            Expr::coordinate(shape, 2, (-left).max(0), 1),
+            Expr::coordinate(shape, 1, (-top).max(0), 1),
+            if self.reversed { Expr::coordinate(shape, 0, 2, -1) } else { Expr::coordinate(shape, 0, 0, 1) },
+        ];
+        for side in [image.shape[1], image.shape[0], width, height] {
+            inputs.push(Expr::constant(side.into(), &[], DType::Uint32)?);
+        }
+        let node = Node::reading(pixel, DType::Float32, image.memory(), Layout::flat(shape));
+        Expr::combine(node, &inputs.iter().collect::<Vec<_>>())
     }
 }
 
-fn sample(
-    texture: Memory,
-    image: [i64; 2],
-    [top, left, height, width]: [i64; 4],
-    shape: &[i64],
-    options: &ImageOptions,
-) -> Result<Expr> {
-    let mut node =
-        Node { memory: Some(texture), layout: Some(Layout::flat(shape)), ..Node::new(Op::Pixel, DType::Float32) };
-    node.term.text =
-        if options.bilinear && image != [height, width] { "sample_bilinear" } else { "sample_nearest" }.into();
-    let channel = if options.reversed { coordinate(shape, 0, 2, -1) } else { coordinate(shape, 0, 0, 1) };
-    let sizes = Expr::words([image[1], image[0], width, height].map(|side| side as u32));
-    Expr::combine(
-        node,
-        &[&coordinate(shape, 2, (-left).max(0), 1), &coordinate(shape, 1, (-top).max(0), 1), &channel, &sizes],
-    )
-}
-
-impl Context {
-    /// `upload` copies the image, of the given height and width, into an rgba8unorm texture.
-    pub fn read_image(
-        self: &Rc<Self>,
-        image: [i64; 2],
-        upload: &dyn Fn(&wgpu::Texture) -> Result<()>,
-        options: &ImageOptions,
-        out: Option<&Expr>,
-    ) -> Result<Expr> {
-        let (dtype, channels, [height, width]) = (options.dtype, options.channels, options.size);
+impl Operation for FromImage {
+    fn outline(&self, sources: &[&Expr]) -> Result<Outline> {
+        let dtype = self.dtype;
+        let is_usable = dtype == DType::Uint8 || dtype.kind() == Kind::Float;
+        ensure!(is_usable, DtypeMismatch, "an image becomes uint8 or a float, not {dtype}");
         ensure!(
-            dtype == DType::Uint8 || dtype.kind() == Kind::Float,
-            DtypeMismatch,
-            "an image becomes uint8 or a float, not {dtype}"
-        );
-        ensure!(
-            dtype != DType::Uint8 || !options.normalizes(),
+            dtype != DType::Uint8 || !self.normalizes(),
             DtypeMismatch,
             "mean and std need a float dtype, not uint8"
         );
-        let place = placement(image, options)?;
-        let shape = if options.channels_first { [1, channels, height, width] } else { [1, height, width, channels] };
-        let unbatched = out.is_some_and(|out| out.shape.len() == 3);
+        self.placement([sources[0].shape[0], sources[0].shape[1]])?;
+        Ok(Outline { shape: [&[1][..usize::from(self.is_batched)], &self.shape()].concat(), dtype })
+    }
 
-        let texture = self.create_texture(
-            [1, image[0], image[1]],
-            TextureDimension::D2,
-            Texel::named("rgba8unorm")?,
-            TextureUsages::RENDER_ATTACHMENT,
-        )?;
-        let product = Product { shape: &shape[usize::from(unbatched)..], dtype, out };
-        let result = self.fill_texture(&texture, upload).and_then(|()| {
-            let start = [place[0].max(0), place[1].max(0)];
-            let count = [(height - start[0]).min(place[2]), (width - start[1]).min(place[3])];
-            let picture = finish(&sample(texture, image, place, &[channels, count[0], count[1]], options)?, options)?;
-            let bar = finish(&Expr::constant(options.fill.into(), &[channels, 1, 1], DType::Float32)?, options)?;
-            let settings = [Operation::Image as i64, options.channels_first.into(), start[0], start[1]];
-            self.produce(product, &[&picture, &bar], &settings, &|plan, dst| {
-                let order: &[i64] = if options.channels_first { &[0, 1, 2] } else { &[2, 0, 1] };
-                let mut planes = dst.with_layout(dst.layout.reshape(&shape[1..])?.permute(order)?);
-                for (axis, (start, count)) in (1..).zip(start.into_iter().zip(count)) {
-                    let rest = planes.layout.shape[axis] - start - count;
-                    plan.set(&planes.narrow(axis, 0, start, 1), &bar)?;
-                    plan.set(&planes.narrow(axis, start + count, rest, 1), &bar)?;
-                    planes = planes.narrow(axis, start, count, 1);
-                }
-                plan.assign(&planes, &picture);
-                Ok(())
-            })
-        });
-        self.release(texture.id, true);
-        result
+    fn fill(&self, plan: &mut Plan, dst: &View, sources: &[&Expr]) -> Result<()> {
+        let place = self.placement([sources[0].shape[0], sources[0].shape[1]])?;
+        let order: &[i64] = if self.channels_first { &[0, 1, 2] } else { &[2, 0, 1] };
+        let mut planes = dst.with_layout(dst.layout.reshape(&self.shape())?.permute(order)?);
+        let bar =
+            self.finish(&Expr::constant(f32::from_bits(self.fill).into(), &[self.channels, 1, 1], DType::Float32)?)?;
+        for axis in 1..3 {
+            let (extent, start) = (planes.layout.shape[axis], place[axis - 1].max(0));
+            let count = (extent - start).min(place[axis + 1]);
+            plan.set(&planes.narrow(axis, 0, start, 1), &bar)?;
+            plan.set(&planes.narrow(axis, start + count, extent - start - count, 1), &bar)?;
+            planes = planes.narrow(axis, start, count, 1);
+        }
+        plan.set(&planes, &self.finish(&self.sample(sources[0], place, &planes.layout.shape)?)?)
     }
 }

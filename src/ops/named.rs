@@ -1,12 +1,8 @@
 //! MIOpen's and rocFFT's layout changes, as pairs of views.
 
-use super::Product;
-use crate::error::{List, Result, ensure};
-use crate::gpu::Context;
-use crate::layout::Layout;
+use crate::error::{Result, ensure, error};
+use crate::layout::{Layout, element_count};
 use crate::source::Expr;
-use std::rc::Rc;
-use wgpu::BufferUsages;
 
 /// A batch of column-major `m`×`n` matrices in A, and of their transposes in B.
 #[derive(Clone, Copy, Debug)]
@@ -24,70 +20,46 @@ pub struct Matrices {
 }
 
 fn check_image(shape: &[i64], stride: [i64; 2]) -> Result<()> {
-    ensure!(shape.len() == 4, InvalidDimensions, "shape {} does not have 4 axes", List(shape));
-    ensure!(stride[0] > 0 && stride[1] > 0, InvalidArgument, "the stride {} is not positive", List(&stride));
+    ensure!(shape.len() == 4, InvalidDimensions, "shape {shape:?} does not have 4 axes");
+    ensure!(stride[0] > 0 && stride[1] > 0, InvalidArgument, "the stride {stride:?} is not positive");
     Ok(())
 }
 
 /// The elements of `[N, C, H, W]` that the small side holds, as `[C, N, H / sh, W / sw]`.
-fn small_side(large: &Expr, [sh, sw]: [i64; 2]) -> Result<Expr> {
+pub(crate) fn small_side(large: &Expr, [sh, sw]: [i64; 2]) -> Result<Expr> {
     check_image(&large.shape, [sh, sw])?;
     let (h, w) = (large.shape[2] / sh, large.shape[3] / sw);
     large.rearrange(&|layout| layout.narrow(2, 0, h, sh).narrow(3, 0, w, sw).permute(&[1, 0, 2, 3]))
 }
 
-impl Context {
-    pub fn nchw_to_cnhw(self: &Rc<Self>, large: &Expr, stride: [i64; 2], out: Option<&Expr>) -> Result<Expr> {
-        self.store(&small_side(large, stride)?, out)
-    }
+/// The shape of the least large side that holds a small one.
+pub(crate) fn large_shape(small: &Expr, [sh, sw]: [i64; 2]) -> Result<[i64; 4]> {
+    let shape = &small.shape;
+    check_image(shape, [sh, sw])?;
+    Ok([shape[1], shape[0], shape[2].saturating_mul(sh), shape[3].saturating_mul(sw)])
+}
 
-    pub fn cnhw_to_nchw(self: &Rc<Self>, small: &Expr, stride: [i64; 2], out: Option<&Expr>) -> Result<Expr> {
-        check_image(&small.shape, stride)?;
-        let scatter = |large: &Expr| self.store(small, Some(&small_side(large, stride)?)).map(drop);
-        if let Some(out) = out {
-            return scatter(out).map(|()| out.clone());
-        }
-        let (shape, [sh, sw]) = (&small.shape, stride);
-        let shape = [shape[1], shape[0], shape[2].saturating_mul(sh), shape[3].saturating_mul(sw)];
-        let large = self.new_view(&shape, small.dtype(), BufferUsages::empty(), stride != [1, 1])?;
-        self.keep_if(&large, scatter(&large.expr()))
-    }
-
-    /// The source in a new tensor, or in an `out` of exactly its shape.
-    pub(super) fn store(self: &Rc<Self>, source: &Expr, out: Option<&Expr>) -> Result<Expr> {
-        self.fill(Product { shape: &source.shape, dtype: source.dtype(), out }, &|dst| self.run_set(dst, source))
-    }
-
-    pub fn transpose_batched(
-        self: &Rc<Self>,
-        a: &Expr,
-        b: &Expr,
-        Matrices { m, n, lda, ldb, batch }: Matrices,
-    ) -> Result<()> {
-        let valid = m >= 0 && n >= 0 && batch >= 0 && lda >= m && ldb >= n;
-        ensure!(
-            valid,
-            InvalidDimensions,
-            "{batch} matrices of m = {m} by n = {n} do not go with lda = {lda} and ldb = {ldb}"
-        );
+impl Matrices {
+    /// Both tensors as `[batch, m, n]`.
+    pub(crate) fn views(&self, a: &Expr, b: &Expr) -> Result<[Expr; 2]> {
+        let Matrices { m, n, lda, ldb, batch } = *self;
+        let what = format_args!("{batch} matrices of m = {m} by n = {n}");
+        let is_valid = m >= 0 && n >= 0 && batch >= 0 && lda >= m && ldb >= n;
+        ensure!(is_valid, InvalidDimensions, "{what} do not go with lda = {lda} and ldb = {ldb}");
+        element_count(&[batch, m, n])?;
         let matrices = |name: &str, tensor: &Expr, strides: [i64; 3]| {
-            let view = tensor.view()?;
+            let (view, size) = (tensor.view()?, tensor.size());
             ensure!(view.layout.is_dense(), InvalidArgument, "{name}, of {}, is not dense", view.layout);
-            crate::layout::element_count(&[batch, m, n])?;
-            let layout = Layout::new(&[batch, m, n], Some(&strides), 0)
-                .ok()
-                .filter(|layout| layout.check_within(tensor.size()).is_ok());
-            ensure!(
-                layout.is_some(),
-                InvalidDimensions,
-                "{name} has {} elements, too few for {batch} matrices of {m} by {n} with lda = {lda} and ldb = {ldb}",
-                tensor.size()
-            );
-            Ok(view
-                .with_layout(Layout { offset: view.layout.offset, ..layout.unwrap_or_else(|| Layout::flat(&[])) })
-                .expr())
+            let layout =
+                Layout::new(&[batch, m, n], Some(&strides), 0).ok().filter(|layout| layout.check_within(size).is_ok());
+            let layout = layout.ok_or_else(|| {
+                error!(
+                    InvalidDimensions,
+                    "{name} has {size} elements, too few for {what} with lda = {lda} and ldb = {ldb}"
+                )
+            })?;
+            Ok(view.with_layout(Layout { offset: view.layout.offset, ..layout }).expr())
         };
-        let source = matrices("a", a, [n.saturating_mul(lda), 1, lda])?;
-        self.set(&matrices("b", b, [m.saturating_mul(ldb), ldb, 1])?, &source)
+        Ok([matrices("a", a, [n.saturating_mul(lda), 1, lda])?, matrices("b", b, [m.saturating_mul(ldb), ldb, 1])?])
     }
 }

@@ -1,217 +1,149 @@
 //! Tensors into textures and out of them. The row padding of a copy stays inside this file.
 
-use super::Product;
+use super::{Job, Operation, Outline};
 use crate::dtype::DType;
-use crate::error::{List, Result, ensure, error};
-use crate::gpu::{Context, Texel};
+use crate::error::{Result, ensure, error};
 use crate::layout::Layout;
-use crate::plan::{Plan, ceil_div};
-use crate::source::{Expr, Memory, Node, Op, View};
-use std::rc::Rc;
-use wgpu::{BufferUsages, TextureDimension, TextureUsages};
+use crate::limits::{Limits, ceil_div};
+use crate::plan::Plan;
+use crate::recording::Command;
+use crate::source::{Expr, Memory, View};
+use crate::texel::{Texel, TextureShape};
 
-/// How a source becomes a new texture.
-#[derive(Clone, Copy, Debug)]
-pub struct TextureOptions<'a> {
-    /// WebGPU's name for the format. By default the plainest that fits the dtype and channels.
-    pub format: Option<&'a str>,
-    /// Reads a rank-3 source as `[depth, height, width]`, whatever its last extent.
-    pub volume: bool,
-    /// Usages beside binding and copying.
-    pub usage: TextureUsages,
-}
-
-impl Default for TextureOptions<'_> {
-    fn default() -> Self {
-        TextureOptions { format: None, volume: false, usage: TextureUsages::empty() }
+/// The source as `[depth, height, width, channels]`.
+pub(super) fn as_volume(source: &Expr, is_volume: bool) -> Result<Expr> {
+    match source.shape[..] {
+        [height, width] => source.reshape(&[1, height, width, 1]),
+        [depth, height, width] if is_volume => source.reshape(&[depth, height, width, 1]),
+        [height, width, channels] => source.reshape(&[1, height, width, channels]),
+        [_, _, _, _] => Ok(source.clone()),
+        ref shape => Err(error!(
+            InvalidDimensions,
+            "shape {shape:?} is not [height, width], with a depth before or channels after"
+        )),
     }
 }
 
-/// `[depth, height, width, channels]`
-pub(super) fn texture_shape(texture: &wgpu::Texture, texel: Texel) -> [i64; 4] {
-    [texture.depth_or_array_layers().into(), texture.height().into(), texture.width().into(), texel.channels]
-}
-
-/// The source as `[depth, height, width, channels]`.
-pub(super) fn as_volume(source: &Expr, volume: bool) -> Result<Expr> {
-    let shape = match source.shape[..] {
-        [height, width] => [1, height, width, 1],
-        [depth, height, width] if volume => [depth, height, width, 1],
-        [height, width, channels] => [1, height, width, channels],
-        [depth, height, width, channels] => [depth, height, width, channels],
-        _ => {
-            return Err(error!(
-                InvalidDimensions,
-                "shape {} is not [height, width], with a depth before or channels after",
-                List(&source.shape)
-            ));
-        }
-    };
-    source.rearrange(&|layout| layout.reshape(&shape))
-}
-
-/// Refuses a source that a format cannot hold. Three channels go into four, with an opaque alpha.
+/// Refuses texels that a format cannot hold. Three channels go into four, with an opaque alpha.
 fn check_fits(texels: &Expr, texel: Texel) -> Result<()> {
-    let (name, channels) = (texel.name, texels.shape[3]);
+    let (name, dtype, channels) = (texel.name(), texel.dtype(), texels.shape[3]);
     ensure!(!name.starts_with("depth32"), Unsupported, "WebGPU cannot copy into {name}");
-    ensure!(texel.dtype == texels.dtype(), DtypeMismatch, "{name} holds {}, not {}", texel.dtype, texels.dtype());
-    ensure!(
-        texel.channels == channels + i64::from(channels == 3),
-        InvalidDimensions,
-        "{name} has {} channels, not {channels}",
-        texel.channels
-    );
+    ensure!(dtype == texels.dtype(), DtypeMismatch, "{name} holds {dtype}, not {}", texels.dtype());
+    let fits = texel.channels() == channels + i64::from(channels == 3);
+    ensure!(fits, InvalidDimensions, "{name} has {} channels, not {channels}", texel.channels());
     Ok(())
 }
 
-impl Context {
-    /// Runs `work` with a buffer of texels whose rows are as far apart as a copy needs.
-    fn with_rows<T>(
-        self: &Rc<Self>,
-        shape: [i64; 4],
-        dtype: DType,
-        work: impl FnOnce(&View, i64) -> Result<T>,
-    ) -> Result<T> {
-        let [depth, height, width, channels] = shape;
-        let row_bytes = (width * channels * dtype.width() + 255) & -256;
-        let pitch = row_bytes / dtype.width();
-        let padded = self.new_view(&[depth, height, pitch], dtype, BufferUsages::empty(), false)?;
-        let rows = padded.with_layout(Layout {
-            shape: shape.into(),
-            strides: vec![height * pitch, pitch, channels, 1],
-            offset: 0,
-        });
-        self.with_scratch(padded.expr(), |_| work(&rows, row_bytes))
-    }
+/// A temporary for a texture's texels, whose rows are as far apart as a copy needs.
+fn padded_rows(plan: &mut Plan, shape: &TextureShape) -> (View, i64) {
+    let ([depth, height, width, channels], dtype) = (shape.extents(), shape.texel.dtype());
+    let row_bytes = (width * channels * dtype.width() + 255) & -256;
+    let pitch = row_bytes / dtype.width();
+    let layout = Layout { shape: shape.extents().into(), strides: vec![height * pitch, pitch, channels, 1], offset: 0 };
+    (plan.temporary(dtype, &[depth, height, pitch]).with_layout(layout), row_bytes)
+}
 
-    /// Fills a whole texture with what `fill` writes to a view of its texels.
-    pub(super) fn fill_texels(
-        self: &Rc<Self>,
-        texture: &Memory,
-        shape: [i64; 4],
-        dtype: DType,
-        fill: &dyn Fn(&mut Plan, &View) -> Result<()>,
-    ) -> Result<()> {
-        self.with_rows(shape, dtype, |rows, row_bytes| {
-            let mut plan = self.plan();
-            fill(&mut plan, rows)?;
-            self.run(plan, true)?;
-            self.copy_texture(texture, &rows.memory, row_bytes, true)
-        })
-    }
+/// Fills a whole texture with what `fill` writes to a view of its texels.
+pub(super) fn fill_texture(
+    plan: &mut Plan,
+    texture: Memory,
+    shape: &TextureShape,
+    fill: &dyn Fn(&mut Plan, &View) -> Result<()>,
+) -> Result<()> {
+    let (rows, row_bytes) = padded_rows(plan, shape);
+    fill(plan, &rows)?;
+    plan.recording.commands.push(Command::CopyTexture { texture, rows: rows.memory, row_bytes, into_texture: true });
+    Ok(())
+}
 
-    fn store_texels(self: &Rc<Self>, texture: &Memory, texels: &Expr, texel: Texel) -> Result<()> {
-        let shape = [texels.shape[0], texels.shape[1], texels.shape[2], texel.channels];
-        self.fill_texels(texture, shape, texel.dtype, &|plan, rows| {
-            let opaque = match (texel.sampled_as(), texel.dtype) {
-                ("f32", DType::Uint8) => 255,
-                ("f32", DType::Int8) => 127,
-                _ => 1,
-            };
-            let given = texels.shape[3];
-            plan.assign(&rows.narrow(3, 0, given, 1), texels);
-            plan.set(&rows.narrow(3, given, texel.channels - given, 1), &texels.scalar(opaque.into())?)
-        })
-    }
+/// A temporary copy of a texture, in its tensor's shape.
+pub(super) fn texels_of(plan: &mut Plan, texture: Memory, shape: &TextureShape) -> Result<Expr> {
+    let (rows, row_bytes) = padded_rows(plan, shape);
+    plan.recording.commands.push(Command::CopyTexture { texture, rows: rows.memory, row_bytes, into_texture: false });
+    rows.expr().reshape(&shape.tensor_shape())
+}
 
-    /// A texture of our own that holds the source.
-    pub(super) fn new_texture(self: &Rc<Self>, source: &Expr, options: TextureOptions) -> Result<Memory> {
-        let usage = options.usage.bits();
-        ensure!(
-            usage < 2 * TextureUsages::RENDER_ATTACHMENT.bits(),
-            InvalidArgument,
-            "a texture cannot have the usage {usage}"
-        );
-        let volume = options.volume || source.shape.len() == 4 || source.shape.get(2).is_some_and(|&last| last > 4);
-        let texels = as_volume(source, volume)?;
-        let texel = match options.format {
+/// Fills a texture, the first operand, from a source of its size.
+#[derive(Hash)]
+pub(crate) struct WriteTexture(pub TextureShape);
+
+impl WriteTexture {
+    /// For a new texture: by default the plainest format that fits the dtype and channels.
+    pub fn for_source(source: &Expr, format: Option<&str>, is_volume: bool) -> Result<WriteTexture> {
+        let is_volume = is_volume || source.shape.len() == 4 || source.shape.get(2).is_some_and(|&last| last > 4);
+        let texels = as_volume(source, is_volume)?;
+        let texel = match format {
             Some(name) => Texel::named(name)?,
-            None => Texel::find(&|texel| check_fits(&texels, *texel).is_ok()).ok_or_else(|| {
+            None => Texel::find(&|texel| check_fits(&texels, texel).is_ok()).ok_or_else(|| {
                 error!(Unsupported, "no texture format has {} channels of {}", texels.shape[3], texels.dtype())
             })?,
         };
         check_fits(&texels, texel)?;
-        let dimension = if volume { TextureDimension::D3 } else { TextureDimension::D2 };
-        let texture =
-            self.create_texture([texels.shape[0], texels.shape[1], texels.shape[2]], dimension, texel, options.usage)?;
-        self.store_texels(&texture, &texels, texel).inspect_err(|_| self.release(texture.id, true))?;
-        Ok(texture)
+        Ok(WriteTexture(TextureShape { size: [texels.shape[0], texels.shape[1], texels.shape[2]], texel, is_volume }))
     }
 
-    pub fn to_texture(self: &Rc<Self>, source: &Expr, options: TextureOptions) -> Result<wgpu::Texture> {
-        self.give_away_texture(&self.new_texture(source, options)?)
-    }
-
-    /// Runs `work` with a hold on someone else's texture.
-    pub(super) fn with_texture(
-        &self,
-        texture: &wgpu::Texture,
-        usage: TextureUsages,
-        work: &dyn Fn(&Memory) -> Result<()>,
-    ) -> Result<()> {
-        let memory = self.borrow_texture(texture, usage)?;
-        let result = work(&memory);
-        self.release(memory.id, false);
-        result
-    }
-
-    pub fn write_texture(self: &Rc<Self>, source: &Expr, texture: &wgpu::Texture) -> Result<()> {
-        let texel = Texel::of(texture)?;
-        let shape = texture_shape(texture, texel);
-        let texels = as_volume(
-            source,
-            shape[0] > 1 || texture.dimension() == TextureDimension::D3 && source.shape == shape[..3],
-        )?;
-        ensure!(
-            texels.shape[..3] == shape[..3],
-            InvalidDimensions,
-            "shape {} does not match a texture of {}",
-            List(&source.shape),
-            List(&shape)
-        );
+    pub(super) fn store(&self, plan: &mut Plan, texture: Memory, source: &Expr) -> Result<()> {
+        let TextureShape { size, texel, is_volume } = self.0;
+        let texels = as_volume(source, size[0] > 1 || is_volume && source.shape == size)?;
+        let (given, wanted) = (&source.shape, self.0.extents());
+        ensure!(texels.shape[..3] == size, InvalidDimensions, "shape {given:?} does not match a texture of {wanted:?}");
         check_fits(&texels, texel)?;
-        self.with_texture(texture, TextureUsages::COPY_DST, &|memory| self.store_texels(memory, &texels, texel))
-    }
-
-    /// `[height, width, channels]`, with a depth before for a 3-D texture or an array.
-    pub fn read_texture(self: &Rc<Self>, texture: &wgpu::Texture, out: Option<&Expr>) -> Result<Expr> {
-        let texel = Texel::of(texture)?;
-        let shape = texture_shape(texture, texel);
-        let flat = shape[0] == 1 && texture.dimension() != TextureDimension::D3;
-        self.with_rows(shape, texel.dtype, |rows, row_bytes| {
-            self.with_texture(texture, TextureUsages::COPY_SRC, &|memory| {
-                self.copy_texture(memory, &rows.memory, row_bytes, false)
-            })?;
-            let product = Product { shape: &shape[usize::from(flat)..], dtype: texel.dtype, out };
-            self.fill(product, &|dst| self.run_set(dst, &rows.expr()))
+        let opaque = match (texel.sampled_as(), texel.dtype()) {
+            ("f32", DType::Uint8) => 255,
+            ("f32", DType::Int8) => 127,
+            _ => 1,
+        };
+        fill_texture(plan, texture, &self.0, &|plan, rows| {
+            let given = texels.shape[3];
+            plan.assign(&rows.narrow(3, 0, given, 1), &texels);
+            plan.set(&rows.narrow(3, given, texel.channels() - given, 1), &texels.scalar(opaque)?)
         })
     }
+}
 
-    /// A snapshot of the source, read through a texture: 16 bytes a texel, in rows of a power of two.
-    pub fn bind_texture(self: &Rc<Self>, source: &Expr) -> Result<Expr> {
-        let (dtype, texels) = (source.dtype(), ceil_div(source.bytes(), 16).max(1));
-        let mut width = 16;
-        while width * width < texels && 2 * width <= self.limits.texture_side {
+impl Job for WriteTexture {
+    fn record(&self, plan: &mut Plan, operands: &[&Expr]) -> Result<()> {
+        plan.recording.replaces = true;
+        self.store(plan, operands[0].memory(), operands[1])
+    }
+}
+
+/// Its source is a texture.
+#[derive(Hash)]
+pub(crate) struct ReadTexture(pub TextureShape);
+
+impl Operation for ReadTexture {
+    fn outline(&self, _: &[&Expr]) -> Result<Outline> {
+        Ok(Outline { shape: self.0.tensor_shape(), dtype: self.0.texel.dtype() })
+    }
+
+    fn fill(&self, plan: &mut Plan, dst: &View, sources: &[&Expr]) -> Result<()> {
+        let texels = texels_of(plan, sources[0].memory(), &self.0)?;
+        plan.set(dst, &texels)
+    }
+}
+
+/// Fills a texture iterator, the first operand: 16 bytes a texel, in rows of a power of two.
+#[derive(Hash)]
+pub(crate) struct BindTexture(pub TextureShape);
+
+impl BindTexture {
+    pub fn for_source(source: &Expr, limits: &Limits) -> Result<BindTexture> {
+        let bytes = source.bytes();
+        ensure!(bytes <= 1 << 30, LimitExceeded, "{bytes} bytes are past the limit of 2^30 in a texture iterator");
+        let (texels, mut width) = (ceil_div(bytes, 16).max(1), 16);
+        while width * width < texels && 2 * width <= limits.texture_side {
             width *= 2;
         }
-        let height = ceil_div(texels, width);
-        ensure!(
-            source.bytes() <= 1 << 30,
-            LimitExceeded,
-            "{} bytes are past the limit of 2^30 in a texture iterator",
-            source.bytes()
-        );
-        let texture = self.create_texture(
-            [1, height, width],
-            TextureDimension::D2,
-            Texel::named("rgba32uint")?,
-            TextureUsages::empty(),
-        )?;
-        let fill = |plan: &mut Plan, rows: &View| plan.set(&View::dense(rows.memory, dtype, &source.shape), source);
-        self.fill_texels(&texture, [1, height, width, 4], DType::Uint32, &fill)
-            .inspect_err(|_| self.release(texture.id, true))?;
-        let node =
-            Node { memory: Some(texture), layout: Some(Layout::dense(&source.shape)), ..Node::new(Op::Texel, dtype) };
-        Ok(Expr::leaf(&source.shape, node))
+        Ok(BindTexture(TextureShape::flat(ceil_div(texels, width), width, Texel::named("rgba32uint")?)))
+    }
+}
+
+impl Job for BindTexture {
+    fn record(&self, plan: &mut Plan, operands: &[&Expr]) -> Result<()> {
+        let source = operands[1];
+        let fill =
+            |plan: &mut Plan, rows: &View| plan.set(&View::dense(rows.memory, source.dtype(), &source.shape), source);
+        fill_texture(plan, operands[0].memory(), &self.0, &fill)
     }
 }

@@ -1,35 +1,27 @@
-//! Plans for `shaders/reduce.wgsl`: how many threads and rounds share the scan of an axis.
+//! Cuts a reduction into rounds, so that enough threads share it and each part fits a binding.
 
-use super::task::{Launch, Piece, SECTOR, Task};
-use super::walk::{add_counters, push_padded};
-use super::{Plan, THREADS, ceil_div};
+use super::Plan;
+use super::choose::MOST_TUNED_OPERANDS;
+use crate::kernels::Task;
+use crate::kernels::reduce::{BATCH, lanes};
 use crate::layout::{Layout, Space};
+use crate::limits::ceil_div;
 use crate::source::{Expr, View};
-use crate::writer::Family;
 
 /// Threads that fill a large GPU. Fewer results than this are found in parts.
 const BUSY_THREADS: i64 = 1 << 17;
-/// The loads that a thread has in flight.
-const BATCH: i64 = 8;
-
-/// The threads that share a result: several only where they then load neighbouring elements.
-fn lanes(count: i64, step_bytes: i64) -> i64 {
-    let most = if step_bytes < SECTOR { count / BATCH } else { 1 };
-    match most {
-        ..4 => 1,
-        4..32 => 4,
-        32..THREADS => 32,
-        _ => THREADS,
-    }
-}
 
 impl Plan {
-    /// Stores the index held by the greatest candidate along the last axis, which is not empty.
+    /// Finds the greatest candidate along the last axis, which is not empty. A destination of the
+    /// candidates' dtype gets it whole, and one of int32 gets the index that it holds.
     pub fn reduce(&mut self, dst: &View, candidates: &Expr) {
         if dst.layout.size() == 0 {
             return;
         }
-        if candidates.reads(&dst.memory) || !self.can_bind(candidates) {
+        if candidates.reads(&dst.memory)
+            || !self.can_bind(candidates)
+            || candidates.layouts().count() >= MOST_TUNED_OPERANDS
+        {
             let copy = self.materialize(candidates);
             return self.reduce(dst, &copy.expr());
         }
@@ -71,27 +63,9 @@ fn scan(dst: &View, candidates: &Expr) -> (Task, Space) {
     task.reduces = true;
     let mut scanned = if count == 1 { space.still_axis(1) } else { space.axes.remove(0) };
     space.normalize();
-    let edge = add_counters(&mut space);
-    scanned.strides.extend([1, 0, 0, 0]);
+    let edge = space.add_edges();
+    scanned.strides.extend([1, 0]);
     space.offsets[edge] = -count;
     space.axes.insert(0, scanned);
     (task, space)
-}
-
-pub(super) fn launch(piece: &Piece) -> Launch {
-    let (scanned, results) = (&piece.space.axes[0], &piece.space.axes[1..]);
-    let lanes = lanes(scanned.extent, piece.source_step(scanned));
-    let mut space = Space { axes: vec![piece.space.still_axis(1); 2], offsets: piece.space.offsets.clone() };
-    space.axes.push(scanned.clone());
-    let walk_axes = push_padded(&mut space, results);
-    let threads = piece.space.size() / scanned.extent * lanes;
-    let mut launch = piece.launch(Family::Reduce, space, piece.single_store(), None, threads);
-    launch.kernel.constants.extend([
-        ("WALK_AXES", walk_axes),
-        ("LANES", lanes),
-        ("BATCH", BATCH),
-        ("TREE_LEVELS", lanes.ilog2().into()),
-        ("SHARED_SLOTS", if lanes == 1 { 1 } else { THREADS }),
-    ]);
-    launch
 }

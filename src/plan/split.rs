@@ -1,9 +1,13 @@
-//! Cuts a task into pieces that fit the device, and chooses a kernel for each.
+//! Cuts a task into pieces that fit the device.
 
-use super::task::{Launch, Piece, Task};
-use super::{Dispatch, Plan, Shader, Window, blocks, boxes, ceil_div, gather, grid, reduce, tiles};
+use super::Plan;
+use super::choose::{Choice, choose};
+use crate::kernels::gather::Crowded;
+use crate::kernels::{Piece, Task, general};
 use crate::layout::{Layout, Space};
-use crate::source::{Memory, Op};
+use crate::limits::ceil_div;
+use crate::recording::Window;
+use crate::source::Memory;
 
 /// Every device can bind from a multiple of this.
 const WINDOW_ALIGNMENT: i64 = 256;
@@ -21,62 +25,43 @@ impl Plan {
         (bytes <= self.limits.binding_bytes).then_some(Window { memory, start, bytes })
     }
 
-    pub(super) fn split(&mut self, task: &Task, space: Space) {
+    /// The piece for a whole space, or else the operand that no binding holds.
+    fn piece<'a>(&self, task: &'a Task, space: &Space) -> Result<Piece<'a>, usize> {
         let mut piece = Piece { task, space: space.clone(), windows: Vec::new() };
         for (index, operand) in task.operands.iter().enumerate() {
-            let mut window = None;
-            if let Some(memory) = operand.memory {
-                window = match operand.op {
-                    Op::Texel | Op::Pixel => Some(Window::whole(memory)),
-                    _ => self.window(memory, operand.width, &space.layout(index), operand.reach),
-                };
-                let Some(Window { start, .. }) = window else { return self.halve(task, space, index) };
-                piece.space.offsets[index] -= start / operand.width;
-            }
+            let window = match operand.memory {
+                Some(memory) if operand.op.reads_texture() => Some(Window::whole(memory)),
+                Some(memory) => {
+                    Some(self.window(memory, operand.width, &space.layout(index), operand.reach).ok_or(index)?)
+                }
+                None => None,
+            };
+            piece.space.offsets[index] -= window.map_or(0, |window| window.start / operand.width);
             piece.windows.push(window);
         }
-        let Launch { kernel, space: walked, threads, scalars } = match self.choose(&piece) {
-            Ok(launch) => launch,
-            Err(gather::Crowded { axis, classes }) => {
-                let extent = space.axes[axis].extent;
-                for first in 0..classes {
-                    self.split_part(task, &space, axis, [first, ceil_div(extent - first, classes), classes]);
-                }
-                return;
-            }
-        };
-        let Some(grid) = grid(ceil_div(threads, kernel.workgroup_size), &self.limits) else {
-            return self.halve(task, space, 0);
-        };
-        self.dispatches.push(Dispatch {
-            shader: Shader::Planned(kernel),
-            layouts: (0..walked.offsets.len()).map(|operand| walked.layout(operand)).collect(),
-            windows: piece.windows,
-            textures: Vec::new(),
-            scalars,
-            grid,
-        });
+        Ok(piece)
     }
 
-    /// The kernels in the order of their speed. Each declines what it is not fast at.
-    fn choose(&self, piece: &Piece) -> Result<Launch, gather::Crowded> {
-        if piece.task.reduces {
-            return Ok(reduce::launch(piece));
+    pub(super) fn split(&mut self, task: &Task, space: Space) {
+        let piece = match self.piece(task, &space) {
+            Ok(piece) => piece,
+            Err(operand) => return self.halve(task, space, operand),
+        };
+        let dispatch = match choose(&piece, &self.tuning, &self.limits) {
+            Ok(Choice { launch: Some(launch), reason }) => launch.dispatch(&piece, &self.limits, reason),
+            Ok(Choice { launch: None, reason }) => Some(general::dispatch(&piece, &self.limits, reason)),
+            Err(crowded) => return self.spread_out(task, &space, crowded),
+        };
+        match dispatch {
+            Some(dispatch) => self.dispatch(dispatch),
+            None => self.halve(task, space, 0),
         }
-        let whole_words = piece.width(0) >= 4;
-        if piece.space.size() * piece.width(0) < self.limits.small_bytes {
-            return if whole_words { Ok(blocks::small(piece)) } else { gather::small(piece) };
+    }
+
+    fn spread_out(&mut self, task: &Task, space: &Space, Crowded { axis, classes }: Crowded) {
+        for first in 0..classes {
+            self.split_part(task, space, axis, [first, ceil_div(space.axes[axis].extent - first, classes), classes]);
         }
-        let launch = blocks::aligned(piece, true)
-            .or_else(|| boxes::launch(piece, boxes::LONG_ROW))
-            .or_else(|| tiles::launch(piece))
-            .or_else(|| boxes::launch(piece, boxes::SHORT_ROW))
-            .or_else(|| blocks::aligned(piece, false));
-        if let Some(launch) = launch {
-            return Ok(launch);
-        }
-        let scatters = whole_words && !gather::pays_for_whole_words(piece);
-        if scatters { Ok(blocks::elements(piece)) } else { gather::launch(piece) }
     }
 
     /// Cuts the axis along which an operand reaches furthest.

@@ -1,30 +1,13 @@
 //! Sources computed from other sources: casts, arithmetic and the user's own WGSL.
 
-use super::{Expr, Node, Op};
+use super::{BinaryOp, Expr, Node, Op};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
+use crate::scalar::Scalar;
 use crate::tokens::{check_identifier, check_nesting};
 
-/// Elementwise arithmetic between two sources of one dtype.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Minimum,
-    Maximum,
-}
-
-impl BinaryOp {
-    /// Every operation, in the order of declaration.
-    pub const ALL: [BinaryOp; 6] = [Self::Add, Self::Sub, Self::Mul, Self::Div, Self::Minimum, Self::Maximum];
-
-    pub(crate) fn name(self) -> &'static str {
-        ["add", "sub", "mul", "div", "minimum", "maximum"][self as usize]
-    }
-}
+/// WGSL allows a function 255 parameters.
+const MOST_NAMED_INPUTS: usize = 255;
 
 impl Expr {
     pub fn cast(&self, to: DType) -> Result<Expr> {
@@ -38,7 +21,7 @@ impl Expr {
         if from == to {
             return Ok(self.clone());
         }
-        Expr::combine(Node::new(Op::Cast, to), &[self])
+        Expr::combine(Node::new(Op::Cast { input: 0 }, to), &[self])
     }
 
     pub fn binary(&self, op: BinaryOp, other: &Expr) -> Result<Expr> {
@@ -46,19 +29,33 @@ impl Expr {
         let computable = dtype.is_integer() || dtype.kind() == Kind::Float && dtype != DType::Float64;
         ensure!(computable, Unsupported, "WGSL cannot {name} {dtype}; cast to an integer or to float32 first");
         ensure!(other.dtype() == dtype, DtypeMismatch, "cannot {name} {dtype} and {}; cast one of them", other.dtype());
-        Expr::combine(Node::new(Op::Binary(op), dtype), &[self, other])
+        Expr::combine(Node::new(Op::Binary { op, left: 0, right: 1 }, dtype), &[self, other])
+    }
+
+    pub fn with_scalar(&self, op: BinaryOp, value: impl Into<Scalar>) -> Result<Expr> {
+        self.binary(op, &self.scalar(value)?)
+    }
+
+    /// Both sides are integers of one dtype.
+    pub fn less(&self, other: &Expr) -> Result<Expr> {
+        Expr::combine(Node::new(Op::Less { left: 0, right: 1 }, DType::Bool), &[self, other])
+    }
+
+    /// This source is the condition, and the other two have one dtype.
+    pub fn choose(&self, if_true: &Expr, if_false: &Expr) -> Result<Expr> {
+        let op = Op::Where { condition: 0, if_true: 1, if_false: 2 };
+        Expr::combine(Node::new(op, if_true.dtype()), &[self, if_true, if_false])
     }
 
     pub fn transform(names: &[&str], inputs: &[&Expr], expression: &str, dtype: DType) -> Result<Expr> {
-        ensure!(!inputs.is_empty(), InvalidArgument, "a transform needs a source to take its shape from");
-        let mut node = Node::new(Op::Transform, dtype);
-        for (i, name) in names.iter().enumerate() {
-            check_identifier(name, &names[..i])?;
-            node.term.text += name;
-            node.term.text += ",";
+        let count = inputs.len();
+        ensure!(count > 0, InvalidArgument, "a transform needs a source to take its shape from");
+        ensure!(count <= MOST_NAMED_INPUTS, LimitExceeded, "{count} inputs are past the limit of {MOST_NAMED_INPUTS}");
+        for (place, name) in names.iter().enumerate() {
+            check_identifier(name, &names[..place])?;
         }
         check_nesting(expression)?;
-        node.term.text += expression;
-        Expr::combine(node, inputs)
+        let named = names.iter().map(|name| name.to_string()).zip(0..).collect();
+        Expr::combine(Node::new(Op::Transform { inputs: named, expression: expression.into() }, dtype), inputs)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{BinaryOp, Expr, Memory, Node, Op};
 use crate::dtype::{DType, Kind};
-use crate::error::{Error, List, Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::layout::{Layout, element_count};
 use crate::scalar::Scalar;
 
@@ -41,19 +41,31 @@ impl Expr {
     }
 
     /// A scalar of this source's dtype.
-    pub fn scalar(&self, value: Scalar) -> Result<Expr> {
-        Expr::constant(value, &[], self.dtype())
+    pub fn scalar(&self, value: impl Into<Scalar>) -> Result<Expr> {
+        Expr::constant(value.into(), &[], self.dtype())
     }
 
-    /// Four words for a formula, as a scalar.
-    pub fn words(bits: [u32; 4]) -> Expr {
-        Expr::leaf(&[], Node { bits, ..Node::new(Op::Constant, DType::Complex128) })
+    /// The elements of a texture, in row-major order.
+    pub fn texture(memory: Memory, shape: &[i64], dtype: DType) -> Expr {
+        Expr::leaf(shape, Node::reading(Op::Texel, dtype, memory, Layout::dense(shape)))
+    }
+
+    /// A stand-in for a tensor that has only a shape and a dtype.
+    pub fn outline(shape: &[i64], dtype: DType) -> Expr {
+        Expr::leaf(shape, Node { layout: Some(Layout::dense(shape)), ..Node::new(Op::Load { atomic: false }, dtype) })
     }
 
     /// A layout's positions, as uint32.
     pub fn positions(layout: Layout) -> Expr {
         let shape = layout.shape.clone();
         Expr::leaf(&shape, Node { layout: Some(layout), ..Node::new(Op::Position, DType::Uint32) })
+    }
+
+    /// `first + step · index` along one axis of a shape, as uint32 that wraps.
+    pub fn coordinate(shape: &[i64], axis: usize, first: i64, step: i64) -> Expr {
+        let mut layout = Layout { offset: first, ..Layout::flat(shape) };
+        layout.strides[axis] = step;
+        Expr::positions(layout)
     }
 
     /// `start + i · step`, where `i` counts in row-major order.
@@ -68,29 +80,20 @@ impl Expr {
             _ => (BinaryOp::Add, step),
         };
         let index = Expr::positions(Layout::dense(shape)).cast(working)?;
-        let distance = index.binary(BinaryOp::Mul, &index.scalar(step)?)?;
+        let distance = index.with_scalar(BinaryOp::Mul, step)?;
         index.scalar(start)?.binary(op, &distance)?.cast(dtype)
     }
 
     /// Each element's row-major index, as int32.
     pub fn index(&self) -> Result<Expr> {
-        ensure!(
-            self.size() <= 1 << 31,
-            LimitExceeded,
-            "shape {} has indices past the limit of int32",
-            List(&self.shape)
-        );
+        ensure!(self.size() <= 1 << 31, LimitExceeded, "shape {:?} has indices past the limit of int32", self.shape);
         Expr::positions(Layout::dense(&self.shape)).cast(DType::Int32)
     }
 
     /// The elements that lie `distance` past a layout's positions, which is at most `reach`.
     pub fn lookup(memory: Memory, dtype: DType, layout: Layout, reach: i64, distance: &Expr) -> Result<Expr> {
         let distance = distance.broadcast_to(&layout.shape)?;
-        let bits = [reach as u32, 0, 0, 0];
-        Expr::combine(
-            Node { bits, memory: Some(memory), layout: Some(layout), ..Node::new(Op::Lookup, dtype) },
-            &[&distance],
-        )
+        Expr::combine(Node { reach, ..Node::reading(Op::Lookup { distance: 0 }, dtype, memory, layout) }, &[&distance])
     }
 
     /// Sources of one dtype end to end along an axis, in rows of under 2²⁹ elements. Each is read
@@ -104,7 +107,8 @@ impl Expr {
             let first = Expr::constant((start * step).into(), &[], DType::Uint32)?;
             joined = Some(match joined {
                 Some(earlier) => {
-                    Expr::combine(Node::new(Op::Join, part.dtype()), &[&position, &earlier, &stretched, &first])?
+                    let join = Op::Join { position: 0, earlier: 1, later: 2, start: 3 };
+                    Expr::combine(Node::new(join, part.dtype()), &[&position, &earlier, &stretched, &first])?
                 }
                 None => stretched,
             });
@@ -121,12 +125,7 @@ impl Expr {
 
     /// Moves the start of a 1-D source, anywhere between where it began and its end.
     pub fn advance(&self, steps: i64) -> Result<Expr> {
-        ensure!(
-            self.shape.len() == 1,
-            InvalidDimensions,
-            "only a 1-D source advances, not shape {}",
-            List(&self.shape)
-        );
+        ensure!(self.shape.len() == 1, InvalidDimensions, "only a 1-D source advances, not shape {:?}", self.shape);
         let (position, left) = (self.position, self.shape[0]);
         ensure!(
             (-position..=left).contains(&steps),

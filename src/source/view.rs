@@ -2,8 +2,8 @@
 
 use super::{Expr, Memory, Node, Op};
 use crate::dtype::DType;
-use crate::error::{Result, error};
-use crate::layout::Layout;
+use crate::error::{Result, ensure, error};
+use crate::layout::{Layout, Space};
 
 #[derive(Clone)]
 pub(crate) struct View {
@@ -46,26 +46,36 @@ impl View {
         self.layout.size() * width == self.memory.bytes && self.layout.offset * width < self.memory.bytes
     }
 
-    pub fn expr(&self) -> Expr {
-        let mut node = Node::new(if self.atomic { Op::AtomicLoad } else { Op::Load }, self.dtype);
-        node.memory = Some(self.memory);
-        node.layout = Some(self.layout.clone());
-        Expr::leaf(&self.layout.shape, node)
+    /// The place of each of its bytes in the buffer.
+    pub fn bytes(&self) -> impl Iterator<Item = i64> {
+        let width = self.dtype.width();
+        self.layout.positions().flat_map(move |position| position * width..(position + 1) * width)
     }
-}
 
-impl Node {
-    /// The view that a load reads.
-    pub fn view(&self) -> Option<View> {
-        let (memory, layout) = (self.memory.filter(|_| self.term.op.is_load())?, self.layout.clone()?);
-        Some(View { memory, dtype: self.term.dtype, layout, atomic: self.term.op == Op::AtomicLoad })
+    /// Refuses a destination in which two indices share an element.
+    pub fn check_writable(&self) -> Result<()> {
+        if self.layout.is_dense() {
+            return Ok(());
+        }
+        let mut space = Space::new(&[&self.layout]);
+        space.normalize();
+        let is_writable = space.size() == 0 || !space.overlaps();
+        ensure!(is_writable, InvalidArgument, "the destination, {}, overlaps itself", self.layout);
+        Ok(())
+    }
+
+    pub fn expr(&self) -> Expr {
+        let load = Node::reading(Op::Load { atomic: self.atomic }, self.dtype, self.memory, self.layout.clone());
+        Expr::leaf(&self.layout.shape, load)
     }
 }
 
 impl Expr {
     /// The view, if this source is nothing more.
     pub fn as_view(&self) -> Option<View> {
-        self.nodes.last()?.view()
+        let node = self.result();
+        let Op::Load { atomic } = node.term.op else { return None };
+        Some(View { memory: node.memory?, dtype: node.term.dtype, layout: node.layout.clone()?, atomic })
     }
 
     pub fn view(&self) -> Result<View> {

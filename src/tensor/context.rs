@@ -1,14 +1,17 @@
 //! The context: a device, and the calls that make sources on it.
 
-use super::{Lazy, Source, Strided, Tensor};
+use super::{Lazy, Source, Tensor};
+use crate::context::Context;
 use crate::dtype::{DType, Element};
+use crate::engine::{Engine, MemoryUse, Options, new_instance, request_device};
 use crate::error::Result;
-use crate::gpu::{Context, MemoryUse, Options, new_instance, request_device};
 use crate::layout::Layout;
-use crate::ops::{Matrices, Step};
+use crate::ops::Step;
+use crate::ops::assembly::Concat;
+use crate::ops::host::Strided;
+use crate::ops::named::Matrices;
 use crate::scalar::Scalar;
 use crate::source::Expr;
-use std::rc::Rc;
 use wgpu::BufferUsages;
 
 /// A GPU device with its allocator, pipelines and queued work. Clones share them.
@@ -17,7 +20,7 @@ use wgpu::BufferUsages;
 /// browser at the end of the task. Work on a buffer that other code can see is submitted at once.
 #[derive(Clone)]
 pub struct Gpu {
-    pub(super) context: Rc<Context>,
+    pub(super) context: Context,
 }
 
 impl Gpu {
@@ -28,17 +31,17 @@ impl Gpu {
 
     /// As [`new`](Gpu::new), with a cap, limits or an error handler of your own.
     pub async fn with_options(options: Options) -> Result<Gpu> {
-        Ok(Gpu { context: Context::new(request_device(new_instance()).await?, true, options)? })
+        Ok(Gpu { context: Context(Engine::new(request_device(new_instance()).await?, true, options)?) })
     }
 
     /// A context on your device, which it never destroys.
     pub fn from_device(device: &wgpu::Device, queue: &wgpu::Queue, options: Options) -> Result<Gpu> {
-        Ok(Gpu { context: Context::new((device.clone(), queue.clone()), false, options)? })
+        Ok(Gpu { context: Context(Engine::new((device.clone(), queue.clone()), false, options)?) })
     }
 
     /// The device that it runs on.
     pub fn device(&self) -> &wgpu::Device {
-        &self.context.device
+        &self.context.0.device.raw
     }
 
     /// A new tensor of zeros.
@@ -56,9 +59,9 @@ impl Gpu {
         self.from_bytes(bytemuck::cast_slice(data), T::DTYPE, shape, Strided::default())
     }
 
-    /// A new tensor that views a copy of little-endian bytes.
+    /// A new tensor that views a copy of the little-endian bytes that it reaches.
     pub fn from_bytes(&self, data: &[u8], dtype: DType, shape: &[i64], at: Strided) -> Result<Tensor> {
-        Ok(self.own(self.context.tensor_from(&data, dtype, shape, at.strides, at.offset, BufferUsages::empty())?))
+        Ok(self.own(self.context.upload(&data, dtype, shape, at, BufferUsages::empty())?))
     }
 
     /// A view of your buffer, which needs the usage `STORAGE` and is never destroyed.
@@ -93,7 +96,7 @@ impl Gpu {
 
     /// The sources end to end along an axis.
     pub fn concat<Kind>(&self, sources: &[&Source<Kind>], axis: i64, out: Option<&Tensor>) -> Result<Tensor> {
-        self.produce(out, |context, out| context.concat(&self.admit_all(sources)?, axis, out))
+        self.produce(out, |context, out| context.produce(Concat { axis }, &self.admit_all(sources)?, out))
     }
 
     /// The sources side by side along a new axis.
@@ -121,41 +124,47 @@ impl Gpu {
         self.produce(out, |context, out| context.read_texture(texture, out))
     }
 
-    /// The dispatches that `dst.set(source)` would run.
+    /// The dispatches that `dst.set(source)` settles on.
     pub fn explain<Kind>(&self, dst: &Tensor, source: &Source<Kind>) -> Result<Vec<Step>> {
         self.context.explain(self.admit(dst)?, self.admit(source)?)
     }
 
-    /// Defers to the end of `work` the submissions that shared buffers would cause.
+    /// Submits what `work` queues together, at its end, also if that touches shared buffers.
     pub fn batch<T>(&self, work: impl FnOnce() -> T) -> T {
         struct Open<'a>(&'a Context);
         impl Drop for Open<'_> {
             fn drop(&mut self) {
-                self.0.end_batch();
+                self.0.state().end_batch();
             }
         }
-        self.context.begin_batch();
+        self.context.state().begin_batch();
         let _open = Open(&self.context);
         work()
     }
 
     /// Submits what is queued.
     pub fn flush(&self) {
-        self.context.flush();
+        self.context.state().flush();
     }
 
     /// Waits for all work so far, and gives the first failure since the last such call.
     pub async fn synchronize(&self) -> Result<()> {
-        self.context.download(None, 0..0)?.await.map(drop)
+        self.context.synchronize()?.await
+    }
+
+    /// Waits for the kernels that are compiling in the background.
+    pub async fn compiled(&self) -> Result<()> {
+        let compiled = self.context.state().compiled()?;
+        compiled.await
     }
 
     /// The memory and pipelines in use.
     pub fn memory(&self) -> MemoryUse {
-        self.context.memory_use()
+        self.context.state().memory_use()
     }
 
     /// Frees everything now, and makes later use of the context or its tensors an error.
     pub fn dispose(&self) {
-        self.context.dispose();
+        self.context.0.dispose();
     }
 }

@@ -1,10 +1,12 @@
 //! Kernels in the user's own WGSL.
 
 use super::{Gpu, Source};
+use crate::context::Argument;
 use crate::error::Result;
-use crate::ops::{Argument, Grid, UserKernel};
+use crate::ops::kernel::{Grid, UserKernel};
 use crate::scalar::Scalar;
-use crate::writer::{KernelSpec, TensorArgument};
+use crate::wgsl::{KernelSpec, TensorArgument};
+use std::sync::Arc;
 
 /// A compiled [`KernelSpec`].
 ///
@@ -23,7 +25,7 @@ use crate::writer::{KernelSpec, TensorArgument};
 /// ```
 pub struct Kernel {
     gpu: Gpu,
-    inner: UserKernel,
+    inner: Arc<UserKernel>,
 }
 
 /// What a kernel's argument is given.
@@ -55,7 +57,7 @@ impl<Number: Into<Scalar>> From<Number> for Value {
 impl Gpu {
     /// Wraps your WGSL in a complete kernel. A mistake in it fails [`Kernel::compile`], and what a run writes.
     pub fn kernel(&self, spec: KernelSpec) -> Result<Kernel> {
-        Ok(Kernel { gpu: self.clone(), inner: UserKernel::new(&self.context, spec)? })
+        Ok(Kernel { gpu: self.clone(), inner: self.context.kernel(spec)? })
     }
 }
 
@@ -72,7 +74,7 @@ impl Kernel {
 
     /// Compiles it ahead of its first run.
     pub async fn compile(&self) -> Result<()> {
-        self.gpu.context.compile_now(&self.inner.plain)?.await
+        self.gpu.context.compile_kernel(&self.inner).await
     }
 
     /// Queues one run. The general form needs a grid, and the elementwise form takes none.

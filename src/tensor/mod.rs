@@ -1,20 +1,21 @@
-//! The Rust API: handles that keep buffers alive, over the operations of `ops`.
+//! The Rust API: handles that keep buffers alive, over the calls of `context`.
 
 mod context;
 mod kernel;
+mod program;
 mod source;
 mod stored;
 
 pub use context::Gpu;
 pub use kernel::{Kernel, Value};
+pub use program::Program;
 pub use source::Operand;
-pub use stored::Strided;
 
+use crate::context::{Context, Target};
 use crate::error::{Result, ensure};
-use crate::gpu::Context;
 use crate::source::Expr;
 use std::marker::PhantomData;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Marks a [`Source`] that computes its values when they are consumed.
 #[derive(Clone, Copy, Debug)]
@@ -26,11 +27,12 @@ pub enum Stored {}
 
 /// Anything with a shape and a value at each index. It reads its inputs when it is consumed.
 ///
-/// Clones and views share buffers. A buffer is freed with the last source that refers to it.
+/// Natively it is `Send` and `Sync`, like every other handle. Clones and views share buffers.
+/// A buffer is freed with the last source that refers to it.
 pub struct Source<Kind = Lazy> {
     gpu: Gpu,
     expr: Expr,
-    holds: Vec<Rc<Hold>>,
+    holds: Vec<Arc<Hold>>,
     kind: PhantomData<Kind>,
 }
 
@@ -39,13 +41,13 @@ pub type Tensor = Source<Stored>;
 
 /// Keeps one memory from being released.
 struct Hold {
-    context: Rc<Context>,
+    context: Context,
     id: i64,
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        self.context.release(self.id, false);
+        self.context.state().release(self.id, false);
     }
 }
 
@@ -77,11 +79,11 @@ impl Gpu {
     /// A source's plain data, if it is alive and belongs to this context.
     fn admit<'a, Kind>(&self, source: &'a Source<Kind>) -> Result<&'a Expr> {
         ensure!(
-            Rc::ptr_eq(&self.context, &source.gpu.context),
+            Arc::ptr_eq(&self.context.0, &source.gpu.context.0),
             InvalidArgument,
             "the source belongs to another context"
         );
-        self.context.check(&source.expr)?;
+        self.context.state().check(&source.expr)?;
         Ok(&source.expr)
     }
 
@@ -92,7 +94,7 @@ impl Gpu {
     /// The handle that owns whatever memory a new source has.
     fn own<Kind>(&self, expr: Expr) -> Source<Kind> {
         let holds =
-            expr.memories().map(|memory| Rc::new(Hold { context: self.context.clone(), id: memory.id })).collect();
+            expr.memories().map(|memory| Arc::new(Hold { context: self.context.clone(), id: memory.id })).collect();
         Source { gpu: self.clone(), expr, holds, kind: PhantomData }
     }
 
@@ -100,9 +102,9 @@ impl Gpu {
     fn produce(
         &self,
         out: Option<&Tensor>,
-        operation: impl FnOnce(&Rc<Context>, Option<&Expr>) -> Result<Expr>,
+        operation: impl FnOnce(&Context, Target) -> Result<Expr>,
     ) -> Result<Tensor> {
-        let made = operation(&self.context, out.map(|out| self.admit(out)).transpose()?)?;
+        let made = operation(&self.context, out.map(|out| self.admit(out)).transpose()?.into())?;
         Ok(out.map_or_else(|| self.own(made), Tensor::clone))
     }
 }

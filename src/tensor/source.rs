@@ -1,13 +1,16 @@
 //! What every source can do: views, arithmetic, and being consumed.
 
 use super::{Gpu, Lazy, Source, Tensor};
+use crate::context::TextureOptions;
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, Slice};
-use crate::ops::{Extremum, PadMode, TextureOptions};
+use crate::ops::extrema::ArgExtremum;
+use crate::ops::pad::PadMode;
+use crate::ops::take::Take;
 use crate::scalar::Scalar;
-use crate::source::BinaryOp;
-use std::rc::Rc;
+use crate::source::{BinaryOp, Extremum};
+use std::sync::Arc;
 
 /// The right-hand side of arithmetic: another source, or a number that takes the left's dtype.
 pub trait Operand {
@@ -59,7 +62,7 @@ impl<Kind> Source<Kind> {
 
     pub(super) fn hold_too<Other>(&mut self, other: &Source<Other>) {
         for hold in &other.holds {
-            if !self.holds.iter().any(|held| Rc::ptr_eq(held, hold)) {
+            if !self.holds.iter().any(|held| Arc::ptr_eq(held, hold)) {
                 self.holds.push(hold.clone());
             }
         }
@@ -81,7 +84,7 @@ impl<Kind> Source<Kind> {
 
     /// Reverses an axis.
     pub fn flip(&self, axis: i64) -> Result<Self> {
-        self.rearrange(|layout| layout.flip(axis))
+        self.rearrange(|layout| layout.flip(Some(&[axis])))
     }
 
     /// The same elements in another shape, with one extent -1 if you like. It never copies.
@@ -96,7 +99,7 @@ impl<Kind> Source<Kind> {
 
     /// Drops one unit axis, or all of them.
     pub fn squeeze(&self, axis: Option<i64>) -> Result<Self> {
-        self.rearrange(|layout| layout.squeeze(axis))
+        self.rearrange(|layout| layout.squeeze(axis.as_ref().map(std::slice::from_ref)))
     }
 
     /// Inserts a unit axis.
@@ -116,7 +119,7 @@ impl<Kind> Source<Kind> {
 
     /// Whether both are the same iterator at the same position. No data is compared.
     pub fn equals<Other>(&self, other: &Source<Other>) -> bool {
-        Rc::ptr_eq(&self.gpu.context, &other.gpu.context) && self.expr == other.expr
+        Arc::ptr_eq(&self.gpu.context.0, &other.gpu.context.0) && self.expr == other.expr
     }
 
     /// Converts exactly: floats round to nearest even, floats saturate to integers, integers wrap.
@@ -164,7 +167,7 @@ impl<Kind> Source<Kind> {
 
     /// A new dense tensor.
     pub fn copy(&self) -> Result<Tensor> {
-        self.gpu.produce(None, |context, _| context.copy(self.live()?, wgpu::BufferUsages::empty()))
+        self.gpu.produce(None, |context, target| context.copy(self.live()?, target))
     }
 
     /// A border of `[before, after]` elements around each axis.
@@ -174,28 +177,26 @@ impl<Kind> Source<Kind> {
 
     /// The elements at integer `indices` along an axis, or in all. An index out of range fails the result's read.
     pub fn take<Other>(&self, indices: &Source<Other>, axis: Option<i64>, out: Option<&Tensor>) -> Result<Tensor> {
-        self.gpu.produce(out, |context, out| {
-            context.along(self.live()?, axis, &|source, axis| context.take(source, self.gpu.admit(indices)?, axis, out))
-        })
+        let take = Take { axis, is_checked: false };
+        self.gpu.produce(out, |context, out| context.produce(take, &[self.live()?, self.gpu.admit(indices)?], out))
     }
 
     /// As [`take`](Source::take), with indices on the host, which are checked at once.
     pub fn take_listed(&self, indices: &[i64], axis: Option<i64>, out: Option<&Tensor>) -> Result<Tensor> {
-        self.gpu.produce(out, |context, out| {
-            context.along(self.live()?, axis, &|source, axis| {
-                context.take_listed(source, indices, &[indices.len() as i64], axis, out)
-            })
-        })
+        self.gpu
+            .produce(out, |context, out| context.take_listed(self.live()?, indices, &[indices.len() as i64], axis, out))
     }
 
     /// The int32 index of the first greatest element along an axis, or in all. NaN beats any number.
     pub fn argmax(&self, axis: Option<i64>, out: Option<&Tensor>) -> Result<Tensor> {
-        self.gpu.produce(out, |context, out| context.arg_extremum(self.live()?, Extremum::Max, axis, out))
+        let operation = ArgExtremum { extremum: Extremum::Max, axis };
+        self.gpu.produce(out, |context, out| context.produce(operation, &[self.live()?], out))
     }
 
     /// The int32 index of the first least element along an axis, or in all. NaN beats any number.
     pub fn argmin(&self, axis: Option<i64>, out: Option<&Tensor>) -> Result<Tensor> {
-        self.gpu.produce(out, |context, out| context.arg_extremum(self.live()?, Extremum::Min, axis, out))
+        let operation = ArgExtremum { extremum: Extremum::Min, axis };
+        self.gpu.produce(out, |context, out| context.produce(operation, &[self.live()?], out))
     }
 
     /// A new texture of `[height, width]`, with a depth before or channels after. It is yours.

@@ -4,23 +4,8 @@ use super::{Source, Tensor};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
 use crate::layout::Layout;
+use crate::ops::host::Strided;
 use crate::source::CacheMode;
-
-/// Where elements lie in a buffer or in host data, counted in elements. The default is dense from the start.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Strided<'a> {
-    /// The distance between neighbours along each axis.
-    pub strides: Option<&'a [i64]>,
-    /// The position of the first element.
-    pub offset: Option<i64>,
-}
-
-impl<'a> Strided<'a> {
-    /// Both the strides and the offset.
-    pub fn new(strides: &'a [i64], offset: i64) -> Self {
-        Strided { strides: Some(strides), offset: Some(offset) }
-    }
-}
 
 impl Tensor {
     /// The distance between neighbours along each axis, in elements.
@@ -35,7 +20,7 @@ impl Tensor {
 
     /// The buffer, with all queued work submitted. From now on it is never reused or destroyed on drop.
     pub fn buffer(&self) -> Result<wgpu::Buffer> {
-        self.gpu.context.expose(self.live()?)
+        self.gpu.context.lend_buffer(self.live()?)
     }
 
     /// Any layout inside the same buffer. The offset counts from the buffer's start.
@@ -67,11 +52,11 @@ impl Tensor {
 
     /// Stores little-endian host data that has this tensor's shape and a layout of its own.
     pub fn write_bytes(&self, data: &[u8], at: Strided) -> Result<()> {
-        self.gpu.context.write(self.live()?, &data, at.strides, at.offset)
+        self.gpu.context.write(self.live()?, &data, at)
     }
 
     /// Frees the buffer now, and makes later use of any view of it an error.
     pub fn dispose(&self) {
-        self.expr.memories().for_each(|memory| self.gpu.context.release(memory.id, true));
+        self.expr.memories().for_each(|memory| self.gpu.context.state().release(memory.id, true));
     }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use restride::reference::{self, Array};
-use restride::{Code, DType, Gpu, Limits, Options, Result, Source, Strided, Tensor, wgpu};
+use restride::{Code, DType, Gpu, Kernels, Limits, Options, Result, Source, Strided, Tensor, wgpu};
 use std::cell::RefCell;
 
 /// Every kernel family is in play, however small the tensor.
@@ -31,12 +31,17 @@ async fn default_device() -> (wgpu::Device, wgpu::Queue) {
     made
 }
 
+/// On tuned kernels from the first call, wherever the limits call for them.
 pub async fn gpu_with(limits: Limits) -> Gpu {
+    gpu_running(Kernels::Tuned, limits).await
+}
+
+pub async fn gpu_running(kernels: Kernels, limits: Limits) -> Gpu {
     let (device, queue) = default_device().await;
     Gpu::from_device(
         &device,
         &queue,
-        Options { limits: Some(limits), on_error: Box::new(|_| {}), ..Default::default() },
+        Options { limits: Some(limits), kernels, on_error: Box::new(|_| {}), ..Default::default() },
     )
     .unwrap()
 }

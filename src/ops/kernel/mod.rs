@@ -1,29 +1,24 @@
-//! A user's kernel: its checked declaration, and its program for each form of arguments.
+//! A user's kernel: its checked declaration, and its program for each variant.
 
-mod bindings;
+mod arguments;
 mod run;
 
-use crate::dtype::DType;
-use crate::error::{List, Result, ensure, error};
-use crate::gpu::{Context, Texel};
-use crate::layout::{Layout, MAX_RANK};
-use crate::plan::{ceil_div, grid};
-use crate::scalar::Scalar;
-use crate::source::{Expr, Node, Op};
-use crate::tokens::{check_identifier, check_nesting};
-use crate::writer::{
-    Declaration, ELEMENTWISE_RUNS, ELEMENTWISE_THREADS, Form, KernelSpec, Program, Role, TensorArgument, Texture,
-    Writer,
-};
-use std::cell::RefCell;
-use std::rc::Rc;
+pub(crate) use run::{KernelRun, TextureUse};
 
-/// Sources of up to this many merged axes share a pipeline.
-const FLAT_RANK_STEP: usize = 8;
+use crate::error::{Result, ensure, error};
+use crate::limits::{DeviceLimits, Limits, ceil_div};
+use crate::source::{Op, Term};
+use crate::wgsl::{KernelSpec, Program, Role, Storage, TensorArgument, UserText, Variant};
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
 const MOST_VARIANTS: usize = 32;
+/// `compile` tries each choice of atomics among this many outputs.
+const MOST_GUESSED_OUTPUTS: usize = 4;
 
 /// How many threads a kernel of the general form runs.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Grid {
     /// This many workgroups along x, y and z.
     Workgroups([i64; 3]),
@@ -31,149 +26,136 @@ pub enum Grid {
     Threads([i64; 3]),
 }
 
-pub(crate) enum Argument {
-    Source(Expr),
-    Texture(wgpu::Texture),
-    Scalar(Scalar),
-}
-
 pub(crate) struct UserKernel {
-    spec: KernelSpec,
-    /// The program for plain tensors.
-    pub plain: Rc<Program>,
-    variants: RefCell<Vec<(Vec<Form>, Rc<Program>)>>,
+    text: UserText,
+    limits: Limits,
+    device: DeviceLimits,
+    /// Stands for all the above in a key.
+    serial: u64,
+    /// The program for small, plain tensors.
+    pub plain: Arc<Program>,
+    variants: Mutex<VecDeque<(Variant, Arc<Program>)>>,
 }
 
-fn texel_of(declared: &Declaration) -> Result<Texel> {
-    let (name, dtype) = (&declared.name, declared.dtype);
-    let texel = match &declared.format {
-        Some(format) => Texel::named(format)?,
-        None => Texel::find(&|texel| texel.dtype == dtype)
-            .ok_or_else(|| error!(Unsupported, "no texture format holds {name}'s {dtype}"))?,
-    };
-    ensure!(texel.dtype == dtype, DtypeMismatch, "{} holds {}, not {name}'s {dtype}", texel.name, texel.dtype);
-    Ok(texel)
-}
-
-fn write(spec: &KernelSpec, forms: &[Form]) -> Result<Rc<Program>> {
-    let mut writer = Writer::default();
-    for declared in &spec.tensors {
-        let mut argument = TensorArgument::of_any_shape(declared.name.clone(), declared.dtype);
-        (argument.shape, argument.by_value) = (declared.shape.clone(), spec.dimensions_by_value);
-        argument.writable = declared.role == Role::Output;
-        if spec.names(&declared.name, "img2d") {
-            let texel = texel_of(declared)?;
-            argument.texture =
-                if argument.writable { Texture::Write(texel.name) } else { Texture::Read(texel.sampled_as()) };
-        }
-        writer.arguments.push(argument);
+impl std::hash::Hash for UserKernel {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.serial.hash(state);
     }
-    Ok(Rc::new(spec.write(forms, writer)))
 }
 
-/// A stand-in that has only a shape and a dtype.
-fn outline(shape: &[i64], dtype: DType) -> Expr {
-    Expr::leaf(shape, Node { layout: Some(Layout::dense(shape)), ..Node::new(Op::Load, dtype) })
+/// The variant for tensors, with atomic words where `is_atomic` says so of an argument.
+fn on_tensors(spec: &KernelSpec, is_atomic: &dyn Fn(usize) -> bool) -> Variant {
+    let load = |k: usize| vec![Term { op: Op::Load { atomic: is_atomic(k) }, dtype: spec.tensors[k].dtype }];
+    Variant { terms: (0..spec.tensors.len()).map(load).collect(), is_tuned: false }
 }
 
-fn form_of(source: &Expr, merged_axes: usize) -> Form {
-    Form {
-        terms: source.nodes.iter().map(|node| node.term.clone()).collect(),
-        flat_rank: merged_axes.max(1).next_multiple_of(FLAT_RANK_STEP),
-    }
+fn check_workgroup(size: [i64; 3], device: &DeviceLimits) -> Result<()> {
+    let (threads, most) = (device.workgroup_threads, device.workgroup_size);
+    ensure!(size.iter().all(|&count| count > 0), InvalidArgument, "the workgroup size {size:?} is not positive");
+    let fits = (0..3).all(|k| size[k] <= most[k]) && size.iter().product::<i64>() <= threads;
+    ensure!(
+        fits,
+        LimitExceeded,
+        "the workgroup size {size:?} is past the device's limit of {most:?} and {threads} threads"
+    );
+    Ok(())
 }
 
 impl UserKernel {
-    pub fn new(context: &Context, spec: KernelSpec) -> Result<UserKernel> {
-        context.check_alive()?;
-        let mut names = vec!["uniforms", "index"];
-        for name in spec.tensors.iter().map(|tensor| &tensor.name).chain(spec.params.iter().map(|param| &param.0)) {
-            check_identifier(name, &names)?;
-            names.push(name);
-        }
-        for (name, dtype) in &spec.params {
-            ensure!(dtype.width() == 4, DtypeMismatch, "the parameter {name} is {dtype}, not int32, uint32 or float32");
-        }
-        let mut forms = Vec::new();
-        for Declaration { name, shape, dtype, .. } in &spec.tensors {
-            let extents = shape.as_deref().unwrap_or(&[]);
-            let valid = extents.len() <= MAX_RANK && extents.iter().all(|extent| (-1..1 << 31).contains(extent));
-            ensure!(valid, InvalidArgument, "{name} cannot have the shape {}", List(extents));
-            let by_coordinates = spec.names(name, "load_at") || spec.names(name, "store_at");
-            ensure!(
-                shape.is_some() || !by_coordinates,
-                InvalidArgument,
-                "{name} needs a declared shape to be reached by coordinates"
-            );
-            forms.push(form_of(&outline(&[], *dtype), 0));
-        }
-        ensure!(
-            spec.tensors.iter().any(|tensor| tensor.role == Role::Output),
-            InvalidArgument,
-            "a kernel needs an output"
-        );
-        if let Some(size @ [x, y, z]) = spec.workgroup_size {
-            let limits = context.device.limits();
-            let (threads, depth) =
-                (limits.max_compute_invocations_per_workgroup.into(), limits.max_compute_workgroup_size_z.into());
-            ensure!(x > 0 && y > 0 && z > 0, InvalidArgument, "the workgroup size {} is not positive", List(&size));
-            let fits = x.saturating_mul(y).saturating_mul(z) <= threads && z <= depth;
-            ensure!(
-                fits,
-                LimitExceeded,
-                "the workgroup size {} is past the device's limit of {threads} threads and a depth of {depth}",
-                List(&size)
-            );
-        }
-        check_nesting(&spec.header)?;
-        check_nesting(&spec.body)?;
-        let plain = write(&spec, &forms)?;
-        context.check_bindings(&plain)?;
-        Ok(UserKernel { spec, variants: RefCell::new(vec![(forms, plain.clone())]), plain })
+    pub fn new(spec: KernelSpec, limits: Limits, device: DeviceLimits) -> Result<UserKernel> {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        spec.workgroup_size.map(|size| check_workgroup(size, &device)).transpose()?;
+        let text = UserText::new(spec)?;
+        let variant = on_tensors(&text.spec, &|_| false);
+        let plain = Arc::new(text.write(&variant));
+        let (serial, variants) =
+            (SERIALS.fetch_add(1, Ordering::Relaxed), Mutex::new([(variant, plain.clone())].into()));
+        let kernel = UserKernel { text, limits, device, serial, plain, variants };
+        kernel.check_bindings(&kernel.plain)?;
+        Ok(kernel)
+    }
+
+    pub fn spec(&self) -> &KernelSpec {
+        &self.text.spec
     }
 
     /// The declared arguments, with what the kernel asked of each.
     pub fn arguments(&self) -> &[TensorArgument] {
-        &self.plain.arguments[..self.spec.tensors.len()]
+        &self.plain.arguments[..self.spec().tensors.len()]
     }
 
-    fn program(&self, forms: Vec<Form>) -> Result<Rc<Program>> {
-        let mut variants = self.variants.borrow_mut();
-        if let Some((_, program)) = variants.iter().find(|(known, _)| *known == forms) {
-            return Ok(program.clone());
-        }
-        let program = write(&self.spec, &forms)?;
-        if variants.len() == MOST_VARIANTS {
-            variants.remove(0);
-        }
-        variants.push((forms, program.clone()));
-        Ok(program)
+    /// The programs of which one must compile. A volatile output's `ptr` is atomic, and the text may count on that.
+    pub fn trial_programs(&self) -> Vec<Arc<Program>> {
+        let tensors = &self.spec().tensors;
+        let is_open =
+            |&k: &usize| tensors[k].role == Role::Output && !tensors[k].atomic && self.text.names(k, &["ptr"]);
+        let open: Vec<usize> = (0..tensors.len()).filter(is_open).collect();
+        let choices = 1 << open.len().min(MOST_GUESSED_OUTPUTS);
+        let is_atomic = |choice: usize, k: usize| {
+            let place = open.iter().position(|&output| output == k);
+            place.is_some_and(|place| choice >> place.min(MOST_GUESSED_OUTPUTS - 1) & 1 == 1)
+        };
+        (0..choices).map(|choice| self.program(on_tensors(self.spec(), &|k| is_atomic(choice, k)))).collect()
     }
 
-    fn grid(&self, context: &Context, wanted: Option<Grid>, elements: i64) -> Result<[u32; 3]> {
-        let limit = context.limits.workgroups_per_axis;
-        let counts = match (self.spec.workgroup_size, wanted) {
-            (None, None) => {
-                let workgroups = ceil_div(elements, ELEMENTWISE_THREADS * ELEMENTWISE_RUNS * self.spec.run_length());
-                if workgroups == 0 {
-                    [0; 3]
-                } else {
-                    grid(workgroups, &context.limits).map_or([workgroups, 1, 1], |grid| grid.map(i64::from))
-                }
-            }
-            (Some(_), Some(Grid::Workgroups(counts))) => counts,
+    fn program(&self, variant: Variant) -> Arc<Program> {
+        let mut variants = self.variants.lock().expect("writing WGSL does not panic");
+        if let Some((_, program)) = variants.iter().find(|(known, _)| *known == variant) {
+            return program.clone();
+        }
+        let program = Arc::new(self.text.write(&variant));
+        variants.truncate(MOST_VARIANTS - 1);
+        variants.push_front((variant, program.clone()));
+        program
+    }
+
+    fn check_bindings(&self, program: &Program) -> Result<()> {
+        for (storage, limit) in [
+            (Storage::Buffer, self.limits.storage_buffers),
+            (Storage::ReadTexture, self.device.read_textures),
+            (Storage::WriteTexture, self.device.written_textures),
+        ] {
+            let count = program.bindings.iter().filter(|binding| binding.1 == storage).count();
+            ensure!(
+                count <= limit,
+                LimitExceeded,
+                "the kernel needs {count} {storage} bindings, past the device's limit of {limit}"
+            );
+        }
+        let (bytes, limit) = (program.uniform_bytes(), self.device.uniform_bytes);
+        ensure!(
+            bytes <= limit,
+            LimitExceeded,
+            "the kernel needs {bytes} bytes of uniforms, past the device's limit of {limit}"
+        );
+        Ok(())
+    }
+
+    /// The workgroups that the kernel sees along each axis.
+    fn workgroups(&self, wanted: Option<Grid>, elements: i64, is_tuned: bool) -> Result<[i64; 3]> {
+        let (counts, size) = match (self.spec().workgroup_size, wanted) {
+            (None, None) => return Ok([ceil_div(elements, self.text.elements_per_workgroup(is_tuned)), 1, 1]),
+            (Some(size), Some(Grid::Workgroups(counts))) => (counts, size),
             (Some(size), Some(Grid::Threads(threads))) => {
-                [0, 1, 2].map(|k| if threads[k] > 0 { (threads[k] - 1) / size[k] + 1 } else { threads[k] })
+                ([0, 1, 2].map(|k| if threads[k] > 0 { (threads[k] - 1) / size[k] + 1 } else { threads[k] }), size)
             }
             _ => return Err(error!(InvalidArgument, "a kernel takes a grid if, and only if, it has a workgroup size")),
         };
-        ensure!(counts.iter().all(|&count| count >= 0), InvalidArgument, "the grid {} is negative", List(&counts));
-        ensure!(
-            counts.iter().all(|&count| count <= limit),
-            LimitExceeded,
-            "{} workgroups are past the device's limit of {limit} an axis",
-            List(&counts)
-        );
-        Ok(counts.map(|count| count as u32))
+        ensure!(counts.iter().all(|&count| count >= 0), InvalidArgument, "the grid {counts:?} is negative");
+        let fits = (0..3).all(|k| counts[k].saturating_mul(size[k]) <= 1 << 32);
+        ensure!(fits, LimitExceeded, "{counts:?} workgroups are past the limit of 2^32 threads along an axis");
+        Ok(counts)
+    }
+
+    /// The grid to launch, which is folded into rows if an axis is past the device's limit.
+    fn launched(&self, workgroups: [i64; 3]) -> Result<[u32; 3]> {
+        let limit = self.limits.workgroups_per_axis;
+        if workgroups.iter().all(|&count| count <= limit) {
+            return Ok(workgroups.map(|count| count as u32));
+        }
+        let all = workgroups.iter().fold(1, |all: i64, &count| all.saturating_mul(count));
+        let folded = (all < 1 << 31).then(|| self.limits.grid(all)).flatten();
+        let most = (limit * limit).min((1 << 31) - 1);
+        folded.ok_or_else(|| error!(LimitExceeded, "{workgroups:?} workgroups are past the limit of {most} in all"))
     }
 }

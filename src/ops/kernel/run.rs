@@ -1,252 +1,190 @@
-//! Checks the arguments of one run of a user's kernel, and queues it.
+//! One run of a user's kernel: checks its arguments, and converts them to the storages that it names.
 
-use super::bindings::Bindings;
-use super::{Argument, Grid, UserKernel, outline, texel_of};
-use crate::error::{List, Result, ensure, error};
-use crate::gpu::{Context, Texel, same_texture};
-use crate::ops::TextureOptions;
-use crate::ops::textures::texture_shape;
-use crate::plan::check_writable;
+use super::arguments::{Arguments, Bound};
+use super::{Grid, UserKernel};
+use crate::error::{Result, ensure};
+use crate::ops::Job;
+use crate::ops::textures::{WriteTexture, texels_of};
+use crate::plan::Plan;
+use crate::recording::{Dispatch, Shader, Temporary, UserProgram};
 use crate::source::{Expr, Memory, Op};
-use crate::writer::{Declaration, Program, Role, Storage};
-use std::rc::Rc;
-use wgpu::TextureUsages;
+use crate::texel::{Texel, TextureShape};
+use crate::wgsl::{Declaration, Role, Storage, Variant};
+use std::sync::Arc;
 
-/// A tensor argument of one run.
-struct Bound {
-    source: Expr,
-    texture: Option<Memory>,
+/// Its operands are the tensor arguments, in the order of their declarations.
+#[derive(Hash)]
+pub(crate) struct KernelRun {
+    pub kernel: Arc<UserKernel>,
+    /// The bits of each parameter.
+    pub params: Vec<u32>,
+    pub grid: Option<Grid>,
+    /// For each operand that is a texture.
+    pub textures: Vec<Option<TextureShape>>,
 }
 
-impl Context {
-    pub(super) fn check_bindings(&self, program: &Program) -> Result<()> {
-        let limits = self.device.limits();
-        let allowed = [
-            self.limits.storage_buffers,
-            limits.max_sampled_textures_per_shader_stage as usize,
-            limits.max_storage_textures_per_shader_stage as usize,
-        ];
-        for (storage, limit) in [Storage::Buffer, Storage::ReadTexture, Storage::WriteTexture].into_iter().zip(allowed)
-        {
-            let count = program.bindings.iter().filter(|binding| binding.1 == storage).count();
-            ensure!(
-                count <= limit,
-                LimitExceeded,
-                "the kernel needs {count} {storage} bindings, past the device's limit of {limit}"
-            );
+/// What a run does with a texture that it is given.
+pub(crate) struct TextureUse {
+    pub is_copied: bool,
+    pub is_loaded: bool,
+    pub is_stored: bool,
+}
+
+impl UserKernel {
+    pub fn texture_use(&self, argument: usize) -> TextureUse {
+        let has = |storage| self.arguments()[argument].storages().contains(&storage);
+        let is_input = self.spec().tensors[argument].role == Role::Input;
+        TextureUse {
+            is_copied: is_input && has(Storage::Buffer),
+            is_loaded: has(Storage::ReadTexture),
+            is_stored: has(Storage::WriteTexture),
+        }
+    }
+}
+
+fn check_outline(Declaration { name, dtype, shape, .. }: &Declaration, given: &Expr) -> Result<()> {
+    ensure!(given.dtype() == *dtype, DtypeMismatch, "{name} is {}, and the kernel takes {dtype}", given.dtype());
+    if let Some(shape) = shape {
+        let fits = shape.len() == given.shape.len()
+            && shape.iter().zip(&given.shape).all(|(&wanted, &got)| wanted == -1 || wanted == got);
+        ensure!(fits, InvalidDimensions, "{name} has shape {:?}, and the kernel takes {shape:?}", given.shape);
+    }
+    let size = given.size();
+    ensure!(size < 1 << 30, LimitExceeded, "{name} has {size} elements, past the limit of 2^30 in a kernel");
+    Ok(())
+}
+
+impl KernelRun {
+    fn declared(&self) -> &[Declaration] {
+        &self.kernel.spec().tensors
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = usize> {
+        (0..self.declared().len()).filter(|&k| self.declared()[k].role == Role::Output)
+    }
+
+    /// Gives the shape of the first output.
+    fn check_outputs(&self, operands: &[&Expr]) -> Result<Vec<i64>> {
+        let shape = self.outputs().next().map(|first| operands[first].shape.clone()).unwrap_or_default();
+        for k in self.outputs() {
+            let (name, storages) = (&self.declared()[k].name, self.kernel.arguments()[k].storages());
+            if self.textures[k].is_some() {
+                ensure!(!storages.contains(&Storage::Buffer), InvalidArgument, "{name} must be a tensor");
+                let uses = operands.iter().filter(|other| other.reads(&operands[k].memory())).count();
+                ensure!(uses == 1, InvalidArgument, "{name} shares its texture with another argument");
+            } else {
+                ensure!(!storages.contains(&Storage::WriteTexture), InvalidArgument, "{name} must be a texture");
+                let view = operands[k].view()?;
+                view.check_writable()?;
+                let is_alone = !self.outputs().any(|earlier| earlier < k && operands[earlier].reads(&view.memory));
+                ensure!(is_alone, InvalidArgument, "{name} shares its buffer with another output");
+            }
+            let own = &operands[k].shape;
+            let agrees = !self.kernel.text.is_variable(k) || *own == shape;
+            ensure!(agrees, InvalidDimensions, "the outputs have shapes {shape:?} and {own:?}");
+        }
+        Ok(shape)
+    }
+
+    fn bind_texture(&self, plan: &mut Plan, k: usize, given: &Expr, shape: &TextureShape) -> Result<Bound> {
+        let (Declaration { name, role, .. }, texel) = (&self.declared()[k], shape.texel);
+        ensure!(shape.size[0] == 1 && !shape.is_volume, InvalidDimensions, "{name} is not a 2-D texture");
+        if let Some(wanted) = self.kernel.text.texels[k] {
+            let fits = if *role == Role::Output { texel == wanted } else { texel.sampled_as() == wanted.sampled_as() };
+            ensure!(fits, DtypeMismatch, "{name} is {}, and the kernel takes {}", texel.name(), wanted.name());
+        }
+        let source = match self.kernel.texture_use(k).is_copied {
+            true => {
+                let texels = texels_of(plan, given.memory(), shape)?;
+                plan.materialize(&texels).expr()
+            }
+            false => Expr::outline(&given.shape, given.dtype()),
+        };
+        Ok(Bound { source, position: 0, texture: Some(given.memory()) })
+    }
+
+    /// Rows are the axes outside the width, and a format with several channels takes the last axis.
+    fn as_texture(&self, plan: &mut Plan, name: &str, source: &Expr, texel: Texel) -> Result<Memory> {
+        let mut extents = source.shape.iter().rev().copied();
+        let channels = if texel.channels() > 1 { extents.next().unwrap_or(1) } else { 1 };
+        let (format, most) = (texel.name(), texel.channels());
+        ensure!(channels <= 4, InvalidDimensions, "{name} has {channels} channels, and {format} has {most}");
+        let texels = plan.flatten(source).reshape(&[-1, extents.next().unwrap_or(1), channels])?;
+        let write = WriteTexture::for_source(&texels, Some(format), false)?;
+        self.kernel.device.check_texture(&write.0, &plan.limits)?;
+        let texture = plan.recording.add_temporary(Temporary::Texture(write.0));
+        write.store(plan, texture, &texels).map(|()| texture)
+    }
+
+    fn bind_source(&self, plan: &mut Plan, k: usize, given: &Expr, is_overwritten: bool) -> Result<Bound> {
+        let (declared, text) = (&self.declared()[k], &self.kernel.text);
+        let texture = text.texels[k].map(|texel| self.as_texture(plan, &declared.name, given, texel)).transpose()?;
+        let is_tensor = given.as_view().is_some_and(|view| !view.atomic);
+        let needs_copy = declared.role == Role::Input && (is_overwritten || text.needs_layout(k) && !is_tensor);
+        // Nothing of size 0 can be bound, and a wrapped buffer may be that.
+        let is_unbindable = given.memories().any(|memory| memory.capacity == 0);
+        let source = if needs_copy || is_unbindable { plan.materialize(given).expr() } else { given.clone() };
+        Ok(Bound { source, position: given.position, texture })
+    }
+
+    /// An atomic binding is writable, and a buffer can have only one of those.
+    fn variant(&self, bound: &[Bound], is_tuned: bool) -> Variant {
+        let all = || bound.iter().flat_map(|tensor| tensor.source.memories());
+        let terms = |tensor: &Bound| {
+            let mut terms = tensor.source.terms();
+            for (term, node) in terms.iter_mut().zip(&tensor.source.nodes) {
+                if let (Op::Load { atomic }, Some(own)) = (&mut term.op, node.memory) {
+                    *atomic &= all().filter(|memory| memory.identity == own.identity).count() == 1;
+                }
+            }
+            terms
+        };
+        Variant { terms: bound.iter().map(terms).collect(), is_tuned }
+    }
+
+    fn dispatch(&self, plan: &mut Plan, bound: &[Bound], shape: &[i64]) -> Result<()> {
+        let (kernel, elements) = (&self.kernel, shape.iter().product::<i64>());
+        let bytes = elements * self.declared().iter().map(|tensor| tensor.dtype.width()).max().unwrap_or(1);
+        let is_tuned = plan.tuning.allows_tuned_kernels && self.grid.is_none() && bytes >= plan.limits.small_bytes;
+        let (workgroups, variant) = (kernel.workgroups(self.grid, elements, is_tuned)?, self.variant(bound, is_tuned));
+
+        let mut arguments = Arguments { scalars: self.params.clone(), ..Arguments::default() };
+        arguments.scalars.extend(workgroups.map(|count| count as u32));
+        for (k, tensor) in bound.iter().enumerate() {
+            let walked = if kernel.text.is_variable(k) { &tensor.source.broadcast_to(shape)? } else { &tensor.source };
+            arguments.add(plan, &self.declared()[k].name, tensor, walked, variant.place_rows())?;
+        }
+        let program = kernel.program(variant);
+        kernel.check_bindings(&program)?;
+        if !workgroups.contains(&0) {
+            let Arguments { declared, hidden, scalars, table } = arguments;
+            let (shader, grid) = (Shader::User(UserProgram(program)), kernel.launched(workgroups)?);
+            let arguments = [declared, hidden].concat();
+            plan.dispatch(Dispatch { shader, arguments, scalars, table, grid, piece: None, reason: "it is yours" });
         }
         Ok(())
     }
+}
 
-    pub fn run_kernel(
-        self: &Rc<Self>,
-        kernel: &UserKernel,
-        arguments: &[(String, Argument)],
-        grid: Option<Grid>,
-    ) -> Result<()> {
-        let mut held = Vec::new();
-        let result = self.dispatch_kernel(kernel, arguments, grid, &mut held);
-        held.iter().for_each(|memory| self.release(memory.id, false));
-        result
-    }
-
-    /// Gives an argument each storage that the kernel names. What that takes is added to `held`.
-    fn bind_tensor(
-        self: &Rc<Self>,
-        declared: &Declaration,
-        storages: &[Storage],
-        given: &Argument,
-        held: &mut Vec<Memory>,
-    ) -> Result<Bound> {
-        let Declaration { name, dtype, .. } = declared;
-        let (is_output, needs_buffer) = (declared.role == Role::Output, storages.contains(&Storage::Buffer));
-        let needs_texture = storages.len() > usize::from(needs_buffer);
-        let mut texture = None;
-        let source = match given {
-            Argument::Source(source) if !(is_output && needs_texture) => source.clone(),
-            Argument::Texture(given) if !(is_output && needs_buffer) => {
-                let texel = Texel::of(given)?;
-                let shape = texture_shape(given, texel);
-                ensure!(
-                    shape[0] == 1 && given.dimension() == wgpu::TextureDimension::D2,
-                    InvalidDimensions,
-                    "{name} is not a 2-D texture"
-                );
-                if needs_texture {
-                    let wanted = texel_of(declared)?;
-                    let fits =
-                        if is_output { texel.name == wanted.name } else { texel.sampled_as() == wanted.sampled_as() };
-                    ensure!(fits, DtypeMismatch, "{name} is {}, and the kernel takes {}", texel.name, wanted.name);
-                    texture = Some(self.borrow_texture(
-                        given,
-                        if is_output { TextureUsages::STORAGE_BINDING } else { TextureUsages::TEXTURE_BINDING },
-                    )?);
-                }
-                held.extend(texture);
-                let source =
-                    if needs_buffer { self.read_texture(given, None)? } else { outline(&shape[1..], texel.dtype) };
-                held.extend(source.memories());
-                source
-            }
-            _ => {
-                return Err(error!(
-                    InvalidArgument,
-                    "{name} must be a {}",
-                    if is_output && needs_texture { "texture" } else { "tensor" }
-                ));
-            }
+impl Job for KernelRun {
+    fn record(&self, plan: &mut Plan, operands: &[&Expr]) -> Result<()> {
+        self.declared().iter().zip(operands).try_for_each(|(declared, given)| check_outline(declared, given))?;
+        let shape = self.check_outputs(operands)?;
+        let is_overwritten = |k: usize| {
+            self.declared()[k].role == Role::Input
+                && self.outputs().any(|output| operands[k].reads(&operands[output].memory()))
         };
-        ensure!(source.dtype() == *dtype, DtypeMismatch, "{name} is {}, and the kernel takes {dtype}", source.dtype());
-        if let Some(shape) = &declared.shape {
-            let fits = shape.len() == source.shape.len()
-                && shape.iter().zip(&source.shape).all(|(&wanted, &got)| wanted == -1 || wanted == got);
-            ensure!(
-                fits,
-                InvalidDimensions,
-                "{name} has shape {}, and the kernel takes {}",
-                List(&source.shape),
-                List(shape)
-            );
+        let mut bound = Vec::new();
+        for (k, given) in operands.iter().enumerate() {
+            bound.push(match &self.textures[k] {
+                Some(texture) => self.bind_texture(plan, k, given, texture)?,
+                None => self.bind_source(plan, k, given, is_overwritten(k))?,
+            });
         }
-        ensure!(
-            source.size() < 1 << 30,
-            LimitExceeded,
-            "{name} has {} elements, past the limit of 2^30 in a kernel",
-            source.size()
-        );
-        if needs_texture && texture.is_none() {
-            // Rows are the axes outside the width, and a format with several channels takes the last axis.
-            let texel = texel_of(declared)?;
-            let mut extents = source.shape.iter().rev().copied();
-            let channels = if texel.channels > 1 { extents.next().unwrap_or(1) } else { 1 };
-            let shape = [-1, extents.next().unwrap_or(1), channels];
-            let dense = self.copy(&source, wgpu::BufferUsages::empty())?;
-            held.extend(dense.memories());
-            ensure!(
-                channels <= 4,
-                InvalidDimensions,
-                "{name} has {channels} channels, and {} has {}",
-                texel.name,
-                texel.channels
-            );
-            let options = TextureOptions { format: Some(texel.name), ..Default::default() };
-            texture = Some(self.new_texture(&dense.rearrange(&|layout| layout.reshape(&shape))?, options)?);
-            held.extend(texture);
-        }
-        Ok(Bound { source, texture })
-    }
-
-    fn dispatch_kernel(
-        self: &Rc<Self>,
-        kernel: &UserKernel,
-        arguments: &[(String, Argument)],
-        grid: Option<Grid>,
-        held: &mut Vec<Memory>,
-    ) -> Result<()> {
-        let spec = &kernel.spec;
-        let given = |name: &str| {
-            arguments
-                .iter()
-                .find(|given| given.0 == name)
-                .map(|given| &given.1)
-                .ok_or_else(|| error!(InvalidArgument, "the argument {name} is missing"))
+        let fills = |k: usize| {
+            self.kernel.text.is_only_a_variable(k) && operands[k].as_view().is_some_and(|view| view.fills_memory())
         };
-        for (name, _) in arguments {
-            let known = spec.tensors.iter().any(|tensor| tensor.name == *name)
-                || spec.params.iter().any(|param| param.0 == *name);
-            ensure!(known, InvalidArgument, "the kernel has no argument {name}");
-        }
-        for output in spec.tensors.iter().filter(|tensor| tensor.role == Role::Output) {
-            let Argument::Texture(texture) = given(&output.name)? else { continue };
-            let uses = arguments
-                .iter()
-                .filter(|(_, other)| matches!(other, Argument::Texture(other) if same_texture(texture, other)));
-            ensure!(uses.count() == 1, InvalidArgument, "{} shares its texture with another argument", output.name);
-        }
-        let mut scalars = Vec::new();
-        for (name, dtype) in &spec.params {
-            let Argument::Scalar(value) = given(name)? else {
-                return Err(error!(InvalidArgument, "{name} must be a number"));
-            };
-            scalars.push(value.bits(*dtype)?[0]);
-        }
-
-        let (mut bound, mut written, mut shape) = (Vec::new(), Vec::<Memory>::new(), None);
-        for (declared, argument) in spec.tensors.iter().zip(kernel.arguments()) {
-            let tensor = self.bind_tensor(declared, argument.storages(), given(&declared.name)?, held)?;
-            if declared.role == Role::Output {
-                if tensor.texture.is_none() && matches!(given(&declared.name)?, Argument::Source(_)) {
-                    let view = tensor.source.view()?;
-                    check_writable(&view)?;
-                    ensure!(
-                        !written.iter().any(|memory| memory.identity == view.memory.identity),
-                        InvalidArgument,
-                        "{} shares its buffer with another output",
-                        declared.name
-                    );
-                    written.push(view.memory);
-                }
-                let first = shape.get_or_insert_with(|| tensor.source.shape.clone());
-                let agrees = !spec.walks(&declared.name) || *first == tensor.source.shape;
-                ensure!(
-                    agrees,
-                    InvalidDimensions,
-                    "the outputs have shapes {} and {}",
-                    List(first),
-                    List(&tensor.source.shape)
-                );
-            }
-            bound.push(tensor);
-        }
-        let shape = shape.unwrap_or_default();
-        let grid = kernel.grid(self, grid, shape.iter().product())?;
-
-        let is_written = |source: &Expr| written.iter().any(|memory| source.reads(memory));
-        let aliased = spec
-            .tensors
-            .iter()
-            .zip(&bound)
-            .any(|(declared, tensor)| declared.role == Role::Input && is_written(&tensor.source));
-        let mut plan = self.plan();
-        let mut bindings = Bindings::new(scalars);
-        let mut read: Vec<Memory> = Vec::new();
-        for (declared, Bound { source, texture }) in spec.tensors.iter().zip(&mut bound) {
-            let position = source.position;
-            if declared.role == Role::Input {
-                let is_tensor = source.nodes.len() == 1 && source.nodes[0].term.op == Op::Load;
-                let needs_layout = ["ptr", "stride", "offset"].iter().any(|piece| spec.names(&declared.name, piece));
-                if needs_layout && !is_tensor || is_written(source) {
-                    *source = plan.materialize(source).expr();
-                }
-                read.extend(source.memories());
-            }
-            // Nothing of size 0 can be bound, and a wrapped buffer may be that.
-            if source.memories().any(|memory| memory.capacity == 0) {
-                *source = plan.materialize(source).expr();
-            }
-            let walked = if spec.walks(&declared.name) { source.broadcast_to(&shape)? } else { source.clone() };
-            bindings.add(&plan, &declared.name, source, &walked, position, *texture)?;
-        }
-        // An atomic binding is writable, and a buffer can have only one of those.
-        for (form, tensor) in bindings.forms.iter_mut().zip(&bound) {
-            for (term, node) in form.terms.iter_mut().zip(&tensor.source.nodes) {
-                let uses =
-                    read.iter().filter(|memory| Some(memory.identity) == node.memory.map(|own| own.identity)).count();
-                if term.op == Op::AtomicLoad && uses > 1 {
-                    term.op = Op::Load;
-                }
-            }
-        }
-        let program = kernel.program(std::mem::take(&mut bindings.forms))?;
-        self.check_bindings(&program)?;
-        if grid.contains(&0) {
-            return Ok(());
-        }
-        plan.dispatches.push(bindings.dispatch(program, grid));
-        let overwrites = |(declared, tensor): (&Declaration, &Bound)| {
-            let fills = tensor.source.as_view().is_some_and(|view| view.fills_memory() && !aliased);
-            declared.role == Role::Input || fills && spec.walks(&declared.name) && !spec.names(&declared.name, "")
-        };
-        self.run(plan, spec.tensors.iter().zip(&bound).all(overwrites))
+        plan.recording.replaces = self.outputs().all(fills) && !(0..operands.len()).any(is_overwritten);
+        self.dispatch(plan, &bound, &shape)
     }
 }

@@ -1,0 +1,28 @@
+//! What differs between a browser and a native program.
+
+#[cfg(target_arch = "wasm32")]
+pub(crate) mod adopt;
+#[cfg(target_arch = "wasm32")]
+mod browser;
+#[cfg(target_arch = "wasm32")]
+mod firefox;
+#[cfg(not(target_arch = "wasm32"))]
+mod native;
+
+#[cfg(target_arch = "wasm32")]
+pub use browser::*;
+#[cfg(not(target_arch = "wasm32"))]
+pub use native::*;
+
+use crate::error::{Error, error};
+
+pub(crate) enum MapFailure {
+    /// The host has no room for the mapping, and the device lives.
+    #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code))]
+    OutOfMemory,
+    Refused,
+}
+
+fn out_of_memory() -> Error {
+    error!(OutOfMemory, "the GPU is out of memory")
+}

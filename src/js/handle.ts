@@ -1,0 +1,31 @@
+// What every object that users hold has in common.
+
+/// <reference lib="esnext.disposable" preserve="true" />
+
+import { refuse } from './check.js';
+
+/** Where the symbol is missing, bundlers look for this one. */
+export const DISPOSE: typeof Symbol.dispose = (Symbol.dispose ?? Symbol.for('Symbol.dispose')) as typeof Symbol.dispose;
+
+/**
+ * Finds what is behind one kind of handle. A private field would not be found through a Proxy, and a
+ * plain one would itself be wrapped by a deep one, so each handle holds a function that gives it.
+ * @internal
+ */
+export class Inside<Inner> {
+  readonly #key = Symbol();
+
+  constructor(readonly wanted: string) {}
+
+  attach(handle: object, inner: Inner): void {
+    (handle as Record<symbol, unknown>)[this.#key] = () => inner;
+  }
+
+  find(value: unknown): Inner | undefined {
+    return (value as Record<symbol, (() => Inner) | undefined> | undefined)?.[this.#key]?.();
+  }
+
+  of(value: unknown, name = 'this'): Inner {
+    return this.find(value) ?? refuse(name, value, this.wanted);
+  }
+}

@@ -1,0 +1,115 @@
+// The pixels of the browser's images and canvases.
+
+import { classOf, refuse } from './check.js';
+
+/** What `fromImage` reads. */
+export type ImageSource =
+  HTMLImageElement | ImageBitmap | ImageData | HTMLCanvasElement | OffscreenCanvas | HTMLVideoElement | VideoFrame;
+
+/** `COPY_DST` and `RENDER_ATTACHMENT`. */
+const CANVAS_USAGE = 0x12;
+const HAVE_CURRENT_DATA = 2;
+/** HTML's size for a picture that has none. */
+const [DEFAULT_HEIGHT, DEFAULT_WIDTH] = [150, 300];
+
+/** The names of each kind of image's height and width. */
+const SIDES: Record<string, [string, string] | undefined> = {
+  HTMLImageElement: ['naturalHeight', 'naturalWidth'],
+  HTMLVideoElement: ['videoHeight', 'videoWidth'],
+  VideoFrame: ['displayHeight', 'displayWidth'],
+  ImageBitmap: ['height', 'width'],
+  ImageData: ['height', 'width'],
+  HTMLCanvasElement: ['height', 'width'],
+  OffscreenCanvas: ['height', 'width'],
+};
+
+/** @internal */
+export interface Picture {
+  image: ImageSource;
+  height: number;
+  width: number;
+  /** The browser would copy other pixels than these sides describe. */
+  mustBeDrawn: boolean;
+}
+
+/** An element's natural size is divided by the density of its `srcset`, and that of a plain twin is not. */
+function ofElement(element: HTMLImageElement): Picture {
+  const { currentSrc, crossOrigin, referrerPolicy, naturalHeight, naturalWidth, complete } = element;
+  const hasDensity = !!element.srcset || classOf(element.parentNode) === 'HTMLPictureElement';
+  if (hasDensity && currentSrc) {
+    const twin = Object.assign(element.ownerDocument.createElement('img'), { crossOrigin, referrerPolicy });
+    twin.src = currentSrc;
+    if (twin.naturalWidth) return ofElement(twin);
+  }
+  // A drawing with only a viewBox has no size of its own in Firefox.
+  const isLoaded = complete && !!currentSrc;
+  const height = naturalHeight || (isLoaded ? element.height || DEFAULT_HEIGHT : 0);
+  const width = naturalWidth || (isLoaded ? element.width || DEFAULT_WIDTH : 0);
+  return { image: element, height, width, mustBeDrawn: hasDensity || !naturalWidth || !naturalHeight };
+}
+
+/** @internal */
+export function pictureOf(image: ImageSource): Picture {
+  const kind = classOf(image);
+  const sides =
+    SIDES[kind] ?? refuse('image', image, 'an image, a bitmap, ImageData, a canvas, a video or a VideoFrame');
+  const [height = 0, width = 0] = sides.map((side) => (image as unknown as Record<string, number>)[side]);
+  const picture =
+    kind === 'HTMLImageElement' ? ofElement(image as HTMLImageElement) : { image, height, width, mustBeDrawn: false };
+  const hasNoFrame = (image as HTMLVideoElement).readyState < HAVE_CURRENT_DATA;
+  return !picture.height || !picture.width || hasNoFrame
+    ? refuse('image', image, 'loaded, open and not empty')
+    : picture;
+}
+
+function drawn({ image, width, height }: Picture): OffscreenCanvas {
+  const canvas = new OffscreenCanvas(width, height);
+  canvas.getContext('2d')?.drawImage(image as CanvasImageSource, 0, 0, width, height);
+  return canvas;
+}
+
+/** @internal */
+export function upload({ queue }: GPUDevice, picture: Picture, texture: GPUTexture): void {
+  const { image, width, height } = picture;
+  const pixels = (image as ImageData).data;
+  if (pixels?.length === 0) throw new TypeError('its data is detached');
+  if (classOf(pixels) === 'Uint8ClampedArray' && (image as ImageData).colorSpace !== 'display-p3')
+    return queue.writeTexture({ texture }, pixels, { bytesPerRow: 4 * width }, [width, height]);
+  const copy = (source: ImageSource): void =>
+    queue.copyExternalImageToTexture({ source }, { texture }, [width, height]);
+  try {
+    copy(picture.mustBeDrawn ? drawn(picture) : image);
+  } catch {
+    // Browsers draw more than they copy: Firefox's videos, and Chromium's SVGs and bitmap canvases.
+    copy(drawn(picture));
+  }
+}
+
+/**
+ * The texture that a canvas shows next. A new size or configuration destroys the current one, so `flush` comes first.
+ * @internal
+ */
+export function textureOf(
+  canvas: HTMLCanvasElement | OffscreenCanvas,
+  [height, width]: readonly number[],
+  device: GPUDevice,
+  flush: () => void,
+): GPUTexture {
+  const context = canvas.getContext('webgpu') as GPUCanvasContext | null;
+  if (!context) throw new TypeError('it has a context of another kind');
+  const wanted = {
+    device,
+    format: 'rgba8unorm',
+    usage: CANVAS_USAGE,
+    alphaMode: 'premultiplied',
+    colorSpace: 'srgb',
+  } as const;
+  const current = context.getConfiguration();
+  const isConfigured = Object.entries(wanted).every(([key, value]) => current?.[key as keyof typeof wanted] === value);
+  if (!isConfigured || canvas.width !== width || canvas.height !== height) {
+    flush();
+    Object.assign(canvas, { width, height });
+    context.configure(wanted);
+  }
+  return context.getCurrentTexture();
+}

@@ -1,0 +1,53 @@
+// Any host data as the bytes of a dtype, with plain numbers converted.
+
+import { refuse, scalar } from './check.js';
+import { FACTS, type DType } from './dtypes.js';
+import { encodeNumbers, encodeScalars } from './generated/main.js';
+import { flatten, viewBytes } from './host-data.js';
+
+/** Plain numbers pass through wasm memory in slices of this many. */
+const CONVERTED_AT_ONCE = 4096;
+
+export interface Host {
+  bytes: Uint8Array;
+  /** The shape that the data has by itself, if it is more than a flat list. */
+  shape?: number[];
+}
+
+function areNumbers(items: unknown[]): items is number[] {
+  for (let i = 0; i < items.length; i++) if (typeof items[i] !== 'number') return false;
+  return true;
+}
+
+function convert(items: unknown[], dtype: DType): Uint8Array {
+  const isNumbers = areNumbers(items);
+  if (isNumbers && dtype === 'float32') return new Uint8Array(new Float32Array(items).buffer);
+  const [width] = FACTS[dtype];
+  const bytes = new Uint8Array(items.length * width);
+  for (let start = 0; start < items.length; start += CONVERTED_AT_ONCE) {
+    const part = items.slice(start, start + CONVERTED_AT_ONCE);
+    const encoded = isNumbers
+      ? encodeNumbers(part as unknown as Float64Array, dtype)
+      : encodeScalars(
+          Array.from(part, (item) => scalar(item, 'each item of data')),
+          dtype,
+        );
+    bytes.set(encoded, start * width);
+  }
+  return bytes;
+}
+
+export function hostData(data: unknown, dtype: DType): Host {
+  if (Object(data) === data && !Array.isArray(data)) {
+    const bytes = viewBytes(data, dtype, 'data');
+    const buffer = bytes.buffer as { resizable?: boolean; growable?: boolean };
+    // WebGPU refuses a buffer whose length can change.
+    return { bytes: buffer.resizable || buffer.growable ? bytes.slice() : bytes };
+  }
+  const { items, shape } = flatten(data, 'data');
+  const [isFlat, isComplex] = [shape.length === 1, dtype.startsWith('complex')];
+  if (isComplex && !isFlat && shape.pop() !== 2)
+    refuse('complex data', data, 'interleaved parts, or arrays of [real, imaginary]', 'invalid-dimensions');
+  const parts = dtype === 'complex64' ? 'float32' : 'float64';
+  return { bytes: convert(items, isComplex ? parts : dtype), shape: isFlat ? undefined : shape };
+}

@@ -1,0 +1,84 @@
+//! The operands of one assignment.
+
+use crate::dtype::DType;
+use crate::layout::Space;
+use crate::source::{Expr, Memory, Op, Term, View, is_plain_move};
+
+pub(crate) struct Operand {
+    pub op: Op,
+    pub width: i64,
+    pub memory: Option<Memory>,
+    /// How far past its layout's position a lookup may read.
+    pub reach: i64,
+}
+
+/// An assignment apart from its index space. Operand 0 is the destination.
+pub(crate) struct Task {
+    pub dst_dtype: DType,
+    pub terms: Vec<Term>,
+    pub constants: Vec<u32>,
+    pub operands: Vec<Operand>,
+    /// The input with the most bytes, which the kernel is chosen for; 0 if nothing is read.
+    pub main: usize,
+    /// Axis 0 is reduced, not copied.
+    pub reduces: bool,
+    /// Some input's layout reaches outside its buffer, where the values do not matter.
+    pub overruns: bool,
+}
+
+impl Task {
+    pub fn new(dst: &View, source: &Expr) -> (Task, Space) {
+        let op = Op::Load { atomic: dst.atomic };
+        let mut task = Task {
+            dst_dtype: dst.dtype,
+            terms: source.terms(),
+            constants: source.constants(),
+            operands: vec![Operand { op, width: dst.dtype.width(), memory: Some(dst.memory), reach: 0 }],
+            main: 0,
+            reduces: false,
+            overruns: false,
+        };
+        let mut layouts = vec![&dst.layout];
+        let mut most = 0;
+        for node in &source.nodes {
+            let Some(layout) = &node.layout else { continue };
+            let (op, width) = (node.term.op.clone(), node.term.dtype.width());
+            let moving = layout.shape.iter().zip(&layout.strides).filter(|(_, stride)| **stride != 0);
+            let bytes = width * moving.map(|(extent, _)| extent).product::<i64>();
+            if node.memory.is_some() && bytes > most {
+                (task.main, most) = (layouts.len(), bytes);
+            }
+            let (low, high) = layout.span();
+            task.overruns |= node.memory.is_some_and(|memory| low < 0 || high * width > memory.capacity);
+            layouts.push(layout);
+            task.operands.push(Operand { op, width, memory: node.memory, reach: node.reach });
+        }
+        if is_plain_move(&task.terms) && source.dtype() == dst.dtype {
+            task.move_as(dst.dtype.width());
+        }
+        (task, Space::new(&layouts))
+    }
+
+    fn move_as(&mut self, width: i64) {
+        self.dst_dtype = DType::carrier(width);
+        self.terms[0].dtype = self.dst_dtype;
+        (self.operands[0].width, self.operands[1].width) = (width, width);
+    }
+
+    /// Moves neighbours that stay together as one wider element.
+    pub fn widen(&mut self, space: &mut Space) {
+        let width = self.dst_dtype.width();
+        let mut factor = space.common_run().min(16 / width);
+        if factor == 1 || !is_plain_move(&self.terms) {
+            return;
+        }
+        // Other widths would only add pipelines.
+        if factor != space.axes[0].extent && factor * width != 16 {
+            factor = if factor * width >= 4 { (4 / width).max(1) } else { 1 };
+        }
+        self.move_as(width * factor);
+        space.axes[0].extent /= factor;
+        space.rescale(1, |value| value / factor);
+        space.coalesce();
+    }
+}

@@ -1,0 +1,157 @@
+//! The facts of a source, and the calls that give a lazy one. None of them runs anything.
+
+use super::context::Engine;
+use super::convert::{integers, numbers, pack, scalar, unpack};
+use crate::error::Result;
+use crate::layout::{Layout, Slice};
+use crate::source::{BinaryOp, Expr};
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(js_name = shapeOf)]
+pub fn shape_of(source: &[u8]) -> Vec<f64> {
+    numbers(&unpack(source).shape)
+}
+
+#[wasm_bindgen(js_name = dtypeOf)]
+pub fn dtype_of(source: &[u8]) -> String {
+    unpack(source).dtype().name().into()
+}
+
+#[wasm_bindgen(js_name = positionOf)]
+pub fn position_of(source: &[u8]) -> f64 {
+    unpack(source).position as f64
+}
+
+#[wasm_bindgen(js_name = stridesOf)]
+pub fn strides_of(tensor: &[u8]) -> Result<Vec<f64>> {
+    Ok(numbers(&unpack(tensor).view()?.layout.strides))
+}
+
+#[wasm_bindgen(js_name = offsetOf)]
+pub fn offset_of(tensor: &[u8]) -> Result<f64> {
+    Ok(unpack(tensor).view()?.layout.offset as f64)
+}
+
+/// The id under which to release a tensor or a texture iterator.
+#[wasm_bindgen(js_name = memoryOf)]
+pub fn memory_of(tensor: &[u8]) -> f64 {
+    unpack(tensor).memory().id as f64
+}
+
+#[wasm_bindgen(js_name = capacityOf)]
+pub fn capacity_of(tensor: &[u8]) -> f64 {
+    unpack(tensor).memory().capacity as f64
+}
+
+impl Engine {
+    fn rearrange(&self, source: &[u8], view: &dyn Fn(&Layout) -> Result<Layout>) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(source)?.rearrange(view)?))
+    }
+
+    pub(super) fn sources(&self, sources: &[Uint8Array]) -> Result<Vec<Expr>> {
+        sources.iter().map(|bytes| self.source(&bytes.to_vec())).collect()
+    }
+}
+
+#[wasm_bindgen]
+impl Engine {
+    pub fn permute(&self, source: &[u8], axes: &[f64]) -> Result<Vec<u8>> {
+        let axes = integers(axes);
+        self.rearrange(source, &|layout| layout.permute(&axes))
+    }
+
+    /// `subscript` is NumPy's text for each of the leading axes, with a comma after each.
+    pub fn slice(&self, source: &[u8], subscript: &str) -> Result<Vec<u8>> {
+        let slices: Vec<Slice> = subscript.split_terminator(',').map(str::parse).collect::<Result<_>>()?;
+        self.rearrange(source, &|layout| layout.slice(&slices))
+    }
+
+    pub fn flip(&self, source: &[u8], axes: Option<Vec<f64>>) -> Result<Vec<u8>> {
+        let axes = axes.as_deref().map(integers);
+        self.rearrange(source, &|layout| layout.flip(axes.as_deref()))
+    }
+
+    pub fn reshape(&self, source: &[u8], shape: &[f64]) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(source)?.reshape(&integers(shape))?))
+    }
+
+    #[wasm_bindgen(js_name = broadcastTo)]
+    pub fn broadcast_to(&self, source: &[u8], shape: &[f64]) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(source)?.broadcast_to(&integers(shape))?))
+    }
+
+    pub fn squeeze(&self, source: &[u8], axes: Option<Vec<f64>>) -> Result<Vec<u8>> {
+        let axes = axes.as_deref().map(integers);
+        self.rearrange(source, &|layout| layout.squeeze(axes.as_deref()))
+    }
+
+    pub fn unsqueeze(&self, source: &[u8], axis: f64) -> Result<Vec<u8>> {
+        self.rearrange(source, &|layout| layout.unsqueeze(axis as i64))
+    }
+
+    #[wasm_bindgen(js_name = asStrided)]
+    pub fn as_strided(
+        &self,
+        tensor: &[u8],
+        shape: &[f64],
+        strides: Option<Vec<f64>>,
+        offset: Option<f64>,
+    ) -> Result<Vec<u8>> {
+        let (view, strides) = (self.source(tensor)?.view()?, strides.as_deref().map(integers));
+        let offset = offset.map_or(view.layout.offset, |offset| offset as i64);
+        Ok(pack(&view.as_strided(Layout::new(&integers(shape), strides.as_deref(), offset)?)?.expr()))
+    }
+
+    pub fn view(&self, tensor: &[u8], dtype: &str) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(tensor)?.view()?.reinterpret(dtype.parse()?)?.expr()))
+    }
+
+    #[wasm_bindgen(js_name = cacheModified)]
+    pub fn cache_modified(&self, tensor: &[u8], mode: &str) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(tensor)?.cache_modified(mode.parse()?)?))
+    }
+
+    pub fn advance(&self, source: &[u8], steps: f64) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(source)?.advance(steps as i64)?))
+    }
+
+    pub fn index(&self, source: &[u8]) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(source)?.index()?))
+    }
+
+    pub fn cast(&self, source: &[u8], dtype: &str) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(source)?.cast(dtype.parse()?)?))
+    }
+
+    /// `op` is the name of the method.
+    pub fn binary(&self, op: &str, left: &[u8], right: &[u8]) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(left)?.binary(BinaryOp::named(op)?, &self.source(right)?)?))
+    }
+
+    #[wasm_bindgen(js_name = binaryWithScalar)]
+    pub fn binary_with_scalar(&self, op: &str, left: &[u8], right: &JsValue) -> Result<Vec<u8>> {
+        Ok(pack(&self.source(left)?.with_scalar(BinaryOp::named(op)?, scalar(right))?))
+    }
+
+    pub fn constant(&self, value: &JsValue, shape: &[f64], dtype: &str) -> Result<Vec<u8>> {
+        self.0.0.device.check_alive()?;
+        Ok(pack(&Expr::constant(scalar(value), &integers(shape), dtype.parse()?)?))
+    }
+
+    pub fn counting(&self, start: &JsValue, step: &JsValue, shape: &[f64], dtype: &str) -> Result<Vec<u8>> {
+        self.0.0.device.check_alive()?;
+        Ok(pack(&Expr::counting(scalar(start), scalar(step), &integers(shape), dtype.parse()?)?))
+    }
+
+    pub fn transform(
+        &self,
+        names: Vec<String>,
+        inputs: Vec<Uint8Array>,
+        expression: &str,
+        dtype: &str,
+    ) -> Result<Vec<u8>> {
+        let (names, inputs): (Vec<&str>, _) = (names.iter().map(String::as_str).collect(), self.sources(&inputs)?);
+        Ok(pack(&Expr::transform(&names, &inputs.iter().collect::<Vec<_>>(), expression, dtype.parse()?)?))
+    }
+}

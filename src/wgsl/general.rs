@@ -1,0 +1,75 @@
+//! The WGSL of the general kernels, whose body is `shaders/general.wgsl`.
+
+use super::planned::Operands;
+use super::value::Value;
+use super::{Access, Program, TensorArgument, Word, Writer, emit, shader};
+use crate::dtype::DType;
+use crate::source::Term;
+
+pub(crate) const GENERAL_THREADS: i64 = 256;
+/// The rows of the table from one move to the next.
+pub(crate) const ENTRY_ROWS: usize = 6;
+
+/// The rows of the table that hold one number, and then one for each of some operands.
+pub(crate) fn place_rows(operands: usize) -> usize {
+    (1 + operands).div_ceil(4)
+}
+
+/// The code for an operand's position in the `Place` named `at`.
+pub(super) fn position(operand: usize) -> String {
+    format!("at[{}][{}]", (1 + operand) / 4, (1 + operand) % 4)
+}
+
+/// Everything that decides a general kernel's WGSL. No rank or extent is part of it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum GeneralKernel {
+    /// Every plain move, of any width.
+    Moves,
+    /// The accesses are the destination's, and then one for each term that has a layout.
+    Computed { accesses: Vec<Access>, terms: Vec<Term> },
+}
+
+impl GeneralKernel {
+    pub fn write(&self) -> Program {
+        let mut writer = Writer { code: shader!("general").into(), ..Writer::default() };
+        let operands = match self {
+            GeneralKernel::Moves => write_moves(&mut writer),
+            GeneralKernel::Computed { accesses, terms } => write_computed(accesses, terms, &mut writer),
+        };
+        writer.code += shader!("shared_words");
+        writer.add_constants(&[
+            ("threads", GENERAL_THREADS),
+            ("entry_rows", ENTRY_ROWS as i64),
+            ("place_rows", place_rows(operands) as i64),
+        ]);
+        writer.finish()
+    }
+}
+
+fn write_moves(writer: &mut Writer) -> usize {
+    let [mut dst, src] = ["dst", "src"].map(|name| TensorArgument::of_any_shape(name.into(), DType::Uint32));
+    (dst.word, dst.writable) = (Word::Atomic, true);
+    writer.program.arguments = vec![dst, src];
+    writer.code += shader!("general_moves");
+    writer.code += shader!("general_words");
+    2
+}
+
+fn write_computed(accesses: &[Access], terms: &[Term], writer: &mut Writer) -> usize {
+    let dtype = terms[terms.len() - 1].dtype;
+    let declared = Operands::declare(dtype, terms, accesses, writer);
+    let operands = declared.list();
+    writer.add_value_at(&Value { name: "value", terms, operands: &operands[1..], by_words: false }, 1);
+    let out = &mut writer.code;
+    emit!(*out, "alias Unit = {};", super::block::bits_type(dtype.width()));
+    emit!(*out, "fn width_of(entry: u32) -> i32 {{\nreturn {};\n}}", dtype.width());
+    emit!(*out, "fn load_element(entry: u32, at: Place) -> Unit {{\nreturn value_at(at);\n}}");
+    if dtype.width() < 4 {
+        *out += shader!("general_words");
+    } else {
+        emit!(*out, "fn store_unit(entry: u32, position: i32, unit: Unit, mask: u32) {{");
+        operands[0].store_element("position", "unit", out);
+        emit!(*out, "}}");
+    }
+    operands.len()
+}

@@ -1,0 +1,130 @@
+//! A source's terms as a WGSL function. Every value is an element's bits, padded with zeros to whole words.
+
+use super::block::{Operand, bits_type};
+use super::names::Names;
+use super::numbers::{binary, cast, from_user, less, ranked, to_user, user_type};
+use super::quote::{Quote, user_name};
+use super::{Writer, emit, list};
+use crate::dtype::DType;
+use crate::source::{NodeId, Op, Term};
+
+/// What `add_value` writes.
+pub(super) struct Value<'a> {
+    pub name: &'a str,
+    pub terms: &'a [Term],
+    /// One for each term that has a layout.
+    pub operands: &'a [Operand<'a>],
+    /// A value is a whole word of narrow elements, and a position is that of its first.
+    pub by_words: bool,
+}
+
+impl Writer {
+    /// `fn {name}(…) -> bits`. It takes one argument for each operand: the element for a load, and the
+    /// position for the rest. Each word of a constant becomes a scalar.
+    pub(super) fn add_value(&mut self, value: &Value) {
+        let (mut parameters, mut body) = (Vec::new(), String::new());
+        for (id, term) in value.terms.iter().enumerate() {
+            let operand = value.operands.get(parameters.len());
+            if term.op.has_layout() {
+                parameters
+                    .push(format!("x{id}: {}", if term.op.is_load() { bits_type(term.dtype.width()) } else { "i32" }));
+            }
+            emit!(body, "let n{id} = {};", self.term_code(value, id, operand));
+        }
+        let last = value.terms.len() - 1;
+        let bits = bits_type(value.terms[last].dtype.width());
+        emit!(self.code, "fn {}({}) -> {bits} {{\n{body}return n{last};\n}}", value.name, parameters.join(", "));
+    }
+
+    /// `fn {name}_at(at: Place) -> bits`, which loads what the value needs. The operands start at the `first` position.
+    pub(super) fn add_value_at(&mut self, value: &Value, first: usize) {
+        self.add_value(value);
+        let (name, leaves): (_, Vec<_>) =
+            (value.name, value.terms.iter().filter(|term| term.op.has_layout()).collect());
+        let arguments = list(leaves.len(), &mut |k| {
+            let position = super::general::position(first + k);
+            if !leaves[k].op.is_load() {
+                return position;
+            }
+            value.operands[k].write_fetch(&format!("{name}_load{k}"), &mut self.code);
+            format!("{name}_load{k}({position})")
+        });
+        let bits = bits_type(value.terms[value.terms.len() - 1].dtype.width());
+        emit!(self.code, "fn {name}_at(at: Place) -> {bits} {{\nreturn {name}({arguments});\n}}");
+    }
+
+    fn term_code(&mut self, value: &Value, id: NodeId, operand: Option<&Operand>) -> String {
+        let (Term { op, dtype }, name) = (&value.terms[id], format!("{}_node{id}", value.name));
+        let node = |id: &NodeId| format!("n{id}");
+        let dtype_of = |id: &NodeId| value.terms[*id].dtype;
+        let operand = || operand.expect("a term with a layout has an operand");
+        match op {
+            Op::Load { .. } => format!("x{id}"),
+            Op::Position => format!("u32(x{id})"),
+            Op::Constant => self.constant_code(&name, *dtype, value.by_words),
+            Op::Lookup { distance } => {
+                operand().write_fetch(&name, &mut self.code);
+                format!("{name}(x{id} + i32(n{distance}))")
+            }
+            Op::Texel => texel(operand(), &format!("x{id}")),
+            Op::Pixel { bilinear, x, y, channel, from, to } => {
+                let (filter, image) = (if *bilinear { "bilinear" } else { "nearest" }, operand().holder);
+                let sizes = list(4, &mut |k| node(&[from, to][k / 2][k % 2]));
+                format!("sample_{filter}({image}_img2d, n{x}, n{y}, n{channel}, vec4u({sizes}))")
+            }
+            Op::Cast { input } => cast(dtype_of(input), *dtype, &node(input)),
+            Op::Binary { op, left, right } => binary(*op, *dtype, &node(left), &node(right)),
+            Op::Less { left, right } => format!("u32({})", less(dtype_of(left), &node(left), &node(right))),
+            Op::Where { condition, if_true, if_false } => {
+                format!("select(n{if_false}, n{if_true}, n{condition} != 0u)")
+            }
+            Op::Transform { inputs, expression } => self.transform_code(&name, value.terms, inputs, expression, *dtype),
+            Op::Join { position, start, earlier, later } => match format!("i32(n{start} - n{position})") {
+                before if value.by_words => format!("blend(n{earlier}, n{later}, byte_mask({before} * WIDTH, 4))"),
+                before => format!("select(n{later}, n{earlier}, {before} > 0)"),
+            },
+            Op::Ranked { extremum, value, index } => ranked(*extremum, dtype_of(value), &node(value), &node(index)),
+            Op::UnitLevel { level } => format!("bitcast<u32>(unit_level(n{level}))"),
+            Op::Premultiplied { rgba } => format!("premultiplied({})", list(4, &mut |k| node(&rgba[k]))),
+        }
+    }
+
+    fn constant_code(&mut self, name: &str, dtype: DType, by_words: bool) -> String {
+        let words = list(dtype.words(), &mut |word| {
+            self.scalars.push((format!("{name}_word{word}"), "u32"));
+            format!("{name}_word{word}")
+        });
+        let copies = if by_words && dtype.width() < 4 { " * (~0u / byte_mask(0, WIDTH))" } else { "" };
+        format!("{}({words}){copies}", bits_type(dtype.width()))
+    }
+
+    fn transform_code(
+        &mut self,
+        name: &str,
+        terms: &[Term],
+        inputs: &[(String, NodeId)],
+        expression: &str,
+        dtype: DType,
+    ) -> String {
+        let dtype_of = |k: usize| terms[inputs[k].1].dtype;
+        let declared = list(inputs.len(), &mut |k| format!("{}: {}", user_name(&inputs[k].0), user_type(dtype_of(k))));
+        emit!(self.code, "fn {name}({declared}) -> {} {{\nreturn (", user_type(dtype));
+        let uses = Names::in_function(expression).uses.into_iter();
+        let named = uses.filter(|(_, word, _)| inputs.iter().any(|input| input.0 == *word));
+        self.add_quote(Quote::new(expression, named.map(|(at, word, _)| (at, word, user_name(word))).collect()));
+        emit!(self.code, ");\n}}");
+        let passed = list(inputs.len(), &mut |k| to_user(dtype_of(k), &format!("n{}", inputs[k].1)));
+        from_user(dtype, &format!("{name}({passed})"))
+    }
+}
+
+/// The element of a texture iterator at a position.
+fn texel(Operand { holder, width, .. }: &Operand, position: &str) -> String {
+    let function = match width {
+        16 => "texel_at",
+        8 => "texel_half_at",
+        _ => "texel_part_at",
+    };
+    let bits = if *width < 8 { format!(", {}u", 8 * width) } else { String::new() };
+    format!("{function}({holder}_img2d, u32({position}) * {width}u{bits})")
+}
