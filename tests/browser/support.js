@@ -2,10 +2,15 @@
 
 import { init, RestrideError } from 'restride';
 
-const text = (value) =>
-  JSON.stringify(value, (_, item) =>
-    typeof item === 'bigint' ? `${item}n` : ArrayBuffer.isView(item) ? [...item] : item,
-  );
+/** JSON writes NaN and the infinities as null, and -0 as 0. */
+function spelt(item) {
+  if (ArrayBuffer.isView(item)) return [...item];
+  if (typeof item === 'bigint') return `<${item}n>`;
+  if (Object.is(item, -0)) return '<-0>';
+  return typeof item === 'number' && !Number.isFinite(item) ? `<${item}>` : item;
+}
+
+const text = (value) => JSON.stringify(value, (_, item) => spelt(item));
 
 export function ok(condition, what = 'the condition') {
   if (!condition) throw new Error(`${what} does not hold`);

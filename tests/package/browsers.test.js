@@ -1,13 +1,40 @@
 // Runs each export of tests/browser/*.js against the built package, in both browsers.
+// To run some: ONLY_BROWSERS=firefox ONLY_SUITES=api,images node --test tests/package/browsers.test.js
 
 import { build } from 'esbuild';
 import assert from 'node:assert/strict';
-import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { after, before, describe, test } from 'node:test';
 import { launch, serve } from '../../scripts/browser.js';
 
-const OUT = 'build/browser-tests';
-const suites = readdirSync('tests/browser').filter((file) => file.endsWith('.js') && file !== 'support.js');
+/** All of the names, or those that a variable of the environment lists. */
+function chosen(variable, names) {
+  const wanted = process.env[variable]?.split(',') ?? names;
+  for (const name of wanted) assert.ok(names.includes(name), `${variable} must list some of ${names}, not ${name}`);
+  return wanted;
+}
+
+const browsers = chosen('ONLY_BROWSERS', ['chromium', 'firefox']);
+const suites = chosen(
+  'ONLY_SUITES',
+  readdirSync('tests/browser')
+    .filter((file) => file.endsWith('.js') && file !== 'support.js')
+    .map((file) => file.slice(0, -3)),
+).map((name) => `${name}.js`);
+
+// A folder for each run, so that several may go on at once.
+mkdirSync('build', { recursive: true });
+const OUT = mkdtempSync('build/browser-tests-');
+process.on('exit', () => rmSync(OUT, { recursive: true }));
 
 const blocksOf = (path) => [...readFileSync(path, 'utf8').matchAll(/^```js\n(.*?)^```$/gms)].map(([, code]) => code);
 
@@ -19,7 +46,6 @@ function moduleOf(path) {
   return `import { equal as shows } from '${process.cwd()}/tests/browser/support.js';\n${checked}`;
 }
 
-rmSync(OUT, { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: ['support.js', ...suites].map((file) => `tests/browser/${file}`),
   outdir: OUT,
@@ -41,7 +67,7 @@ for (const file of readdirSync('node_modules/onnxruntime-web/dist').filter((name
   copyFileSync(`node_modules/onnxruntime-web/dist/${file}`, `${OUT}/${file}`);
 }
 
-test('every page with code is run', () => {
+test('every page with code is run', { skip: !!process.env.ONLY_SUITES }, () => {
   const pages = ['README.md', ...readdirSync('docs').map((file) => `docs/${file}`)].filter((path) =>
     path.endsWith('.md'),
   );
@@ -63,7 +89,7 @@ async function runInPage(suite, name) {
 }
 
 describe('in a browser', { concurrency: true }, () => {
-  for (const browserName of ['chromium', 'firefox']) {
+  for (const browserName of browsers) {
     describe(browserName, { concurrency: false }, () => {
       let server, browser, page;
       before(async () => {
