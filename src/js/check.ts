@@ -101,14 +101,18 @@ export function usage(value: unknown = 0): number {
   return count(value, 'usage') < 2 ** 16 ? Number(value) : refuse('usage', value, 'a set of usage bits');
 }
 
-/** The browser's own object. A Proxy of one has its class, and WebGPU would not take it. */
+/** A Proxy of a built-in object has its class, but the browser refuses it, as does each of that class's getters. */
+export function unproxied(value: unknown, name: string, getter: string): void {
+  try {
+    Reflect.get(Object.getPrototypeOf(value) as object, getter, value);
+  } catch {
+    throw new RestrideError('invalid-argument', `${name} must be the ${classOf(value)} itself, not a Proxy of it`);
+  }
+}
+
 export function gpuObject<T>(value: unknown, name: string, wanted: string): T {
   if (classOf(value) !== wanted) refuse(name, value, `a ${wanted}`);
-  try {
-    Reflect.get(Object.getPrototypeOf(value) as object, 'label', value);
-  } catch {
-    throw new RestrideError('invalid-argument', `${name} must be the ${wanted} itself, not a Proxy of it`);
-  }
+  unproxied(value, name, 'label');
   return value as T;
 }
 

@@ -9,20 +9,27 @@ export const DISPOSE: typeof Symbol.dispose = (Symbol.dispose ?? Symbol.for('Sym
 
 /**
  * Finds what is behind one kind of handle. A private field would not be found through a Proxy, and a
- * plain one would itself be wrapped by a deep one, so each handle holds a function that gives it.
+ * plain one would itself be wrapped by a deep one, so each handle holds a function that hands it over.
  * @internal
  */
 export class Inside<Inner> {
   readonly #key = Symbol();
+  /** The function leaves it here, since some proxies wrap results too, and others invent them. */
+  #handed: Inner | undefined;
 
   constructor(readonly wanted: string) {}
 
   attach(handle: object, inner: Inner): void {
-    (handle as Record<symbol, unknown>)[this.#key] = () => inner;
+    (handle as Record<symbol, unknown>)[this.#key] = () => void (this.#handed = inner);
   }
 
   find(value: unknown): Inner | undefined {
-    return (value as Record<symbol, (() => Inner) | undefined> | undefined)?.[this.#key]?.();
+    const handOver = (value as Record<symbol, unknown> | undefined)?.[this.#key];
+    if (typeof handOver !== 'function') return undefined;
+    (handOver as () => void)();
+    const inner = this.#handed;
+    this.#handed = undefined;
+    return inner;
   }
 
   of(value: unknown, name = 'this'): Inner {

@@ -1,6 +1,6 @@
 // Host data in the forms that users have it: typed arrays, raw bytes, nested arrays and chunks.
 
-import { classOf, integers, isList, list, refuse } from './check.js';
+import { classOf, integers, isList, list, refuse, unproxied } from './check.js';
 import { DTYPES, FACTS, type DType } from './dtypes.js';
 
 /** Deeper than any rank, so that an array that holds itself is refused. */
@@ -30,6 +30,7 @@ export function viewBytes(data: unknown, dtype: DType, name: string): Uint8Array
   const [kind, [, ...arrays]] = [classOf(data), FACTS[dtype]];
   const view = ArrayBuffer.isView(data) ? data : undefined;
   if (!view && !kind.endsWith('ArrayBuffer')) refuse(name, data, 'a typed array or an ArrayBuffer');
+  if (!view) unproxied(data, name, 'byteLength');
   if (isList(data) && !arrays.includes(kind.slice(0, -5)))
     refuse(`${name} for ${dtype}`, data, `a ${arrays.join('Array or ')}Array`, 'dtype-mismatch');
   try {

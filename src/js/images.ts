@@ -1,6 +1,6 @@
 // Images as a model's input, and sources on a canvas.
 
-import { choice, classOf, count, dtypeName, isList, list, options, refuse } from './check.js';
+import { choice, classOf, count, dtypeName, isList, list, options, refuse, unproxied } from './check.js';
 import type { DType } from './dtypes.js';
 import { placeImage } from './generated/main.js';
 import { pictureOf, textureOf, upload, type ImageSource, type Picture } from './pixels.js';
@@ -132,6 +132,7 @@ export function fromImage<T extends DType>(
 export function draw(session: Session, source: Source, canvas: HTMLCanvasElement | OffscreenCanvas): void {
   const { packed } = admit(session, source, 'source');
   if (!/Canvas(Element)?$/.test(classOf(canvas))) refuse('canvas', canvas, 'a canvas');
+  unproxied(canvas, 'canvas', 'height');
   const { engine, device } = session;
   engine.draw(
     packed,

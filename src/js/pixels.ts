@@ -1,6 +1,6 @@
 // The pixels of the browser's images and canvases.
 
-import { classOf, refuse } from './check.js';
+import { classOf, refuse, unproxied } from './check.js';
 
 /** What `fromImage` reads. */
 export type ImageSource =
@@ -53,6 +53,7 @@ export function pictureOf(image: ImageSource): Picture {
   const kind = classOf(image);
   const sides =
     SIDES[kind] ?? refuse('image', image, 'an image, a bitmap, ImageData, a canvas, a video or a VideoFrame');
+  unproxied(image, 'image', sides[0]);
   const [height = 0, width = 0] = sides.map((side) => (image as unknown as Record<string, number>)[side]);
   const picture =
     kind === 'HTMLImageElement' ? ofElement(image as HTMLImageElement) : { image, height, width, mustBeDrawn: false };

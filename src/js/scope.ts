@@ -7,19 +7,27 @@ import { sources } from './source.js';
 
 /** The objects in a result at any depth, with the owners and buffers behind them. */
 function reachable(result: unknown): Set<unknown> {
-  const found = new Set<object>();
+  const [found, owners] = [new Set<object>(), new Set<Owner>()];
   const add = (value: unknown): void => {
     if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) found.add(value);
+  };
+  // Only these members of an owner count: its state leads to the session, and from there to everything.
+  const addOwner = (owner: Owner | undefined): void => {
+    if (!owner || owners.has(owner)) return;
+    owners.add(owner);
+    add(owner.handle);
+    add(owner.buffer);
+    owner.uses?.forEach(addOwner);
   };
   add(result);
   for (const value of found) {
     if (value instanceof Map) value.forEach((member, key) => (add(member), add(key)));
     else if (Array.isArray(value) || value instanceof Set) value.forEach(add);
     else Object.values(value).forEach(add);
-    // An owner's members include its buffer, and so a wrap keeps the tensor that it wraps.
-    sources.find(value)?.owners.forEach(add);
-    add(programs.find(value)?.owner);
+    sources.find(value)?.owners.forEach(addOwner);
+    addOwner(programs.find(value)?.owner);
   }
+  for (const owner of owners) found.add(owner);
   return found;
 }
 
@@ -35,6 +43,7 @@ export function scope<T>(session: Session, work: () => T): T {
     session.scopes.pop();
     // In reverse, so that the next such scope gets the same buffers in the same order.
     for (const owner of made.reverse()) {
+      // A wrap keeps the tensor whose buffer it wraps.
       if (kept.has(owner) || kept.has(owner.buffer)) session.scopes.at(-1)?.push(owner);
       else session.free(owner);
     }

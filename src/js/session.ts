@@ -32,6 +32,15 @@ export interface State {
   shape?: readonly number[];
 }
 
+function ballastFor(bytes: number): ArrayBuffer | undefined {
+  try {
+    return bytes < LEAST_BALLAST ? undefined : new ArrayBuffer(Math.min(bytes, MOST_BALLAST));
+  } catch {
+    // A host that is out of address space has every reason to collect already.
+    return undefined;
+  }
+}
+
 function release(engine: Engine, id: number, isProgram: boolean, disposing: boolean): void {
   if (panicked) return;
   if (isProgram) engine.releaseProgram(id, disposing);
@@ -80,8 +89,8 @@ export class Session {
   readonly #watch = (): void => {
     for (const owner of this.#unwatched) {
       unreachable.register(owner, [this.#engine, owner.id, !owner.state], owner);
-      const bytes = owner.state && !panicked ? capacityOf(owner.state.packed) : 0;
-      if (bytes >= LEAST_BALLAST) owner.ballast = new ArrayBuffer(Math.min(bytes, MOST_BALLAST));
+      // Collecting a wrap or a shared tensor frees no GPU bytes.
+      if (owner.state && !owner.buffer && !panicked) owner.ballast = ballastFor(capacityOf(owner.state.packed));
     }
     this.#unwatched.clear();
     this.#willWatch = false;
