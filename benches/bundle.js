@@ -1,14 +1,24 @@
-// Bundles the benchmark's pages, with the built package and the peers, into build/bench.
+// node benches/bundle.js [--package FILE] [--name NAME]
+// Bundles the benchmark's pages into build/NAME, with the peers and the built package, or another build of it.
 
 import { build } from 'esbuild';
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 
-const outdir = 'build/bench';
-const pages = ['main', 'startup'];
+const { values } = parseArgs({
+  options: {
+    package: { type: 'string', default: 'dist/index.js' },
+    name: { type: 'string', default: 'bench' },
+  },
+});
+const outdir = `build/${values.name}`;
+const pages = ['main', 'first', 'small'];
 
 rmSync(outdir, { recursive: true, force: true });
 await build({
   entryPoints: pages.map((page) => `benches/page/${page}.js`),
+  alias: { restride: resolve(values.package) },
   outdir,
   bundle: true,
   splitting: true,

@@ -2,7 +2,26 @@
 
 /** @import { Row } from './types.js' */
 
+export const PEER_NAMES = ['ONNX Runtime Web', 'TensorFlow.js', 'jax-js'];
+
+export const isSoftware = (/** @type {string} */ adapter) => /swiftshader|llvmpipe/i.test(adapter);
+
 export const median = (/** @type {number[]} */ values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/**
+ * One row for each name, with each contestant's median timing among the rows of that name.
+ * @type {(rows: Row[]) => Row[]}
+ */
+export function medianRows(rows) {
+  return [...new Set(rows.map((row) => row.name))].map((name) => {
+    const alike = rows.filter((row) => row.name === name);
+    const times = [...new Set(alike.flatMap((row) => Object.keys(row.times)))].map((contestant) => {
+      const timings = alike.flatMap((row) => row.times[contestant] ?? []).sort((a, b) => a.wall - b.wall);
+      return [contestant, timings[timings.length >> 1]];
+    });
+    return { name, times: Object.fromEntries(times), failures: Object.assign({}, ...alike.map((row) => row.failures)) };
+  });
+}
 
 export const geometricMean = (/** @type {number[]} */ values) =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
@@ -26,15 +45,27 @@ export function spread(rows, contestant) {
   return worst && { mean, worst: worst.value, worstCase: worst.name, cases: ran.length };
 }
 
+/** @param {number | undefined} micros */
+export function duration(micros) {
+  if (!micros) return '–';
+  if (micros < 1000) return `${micros.toFixed(micros < 1 ? 2 : micros < 10 ? 1 : 0)} µs`;
+  return `${(micros / 1000).toFixed(micros < 1e5 ? 1 : 0)} ms`;
+}
+
 /** @param {Row} row */
 export function describe(row) {
-  const times = Object.entries(row.times).map(([contestant, { gpu, wall }]) =>
+  const times = Object.entries(row.times).map(([contestant, { gpu, wall, pipelines }]) =>
     gpu
       ? `${contestant} ${percent(row, contestant)?.toFixed(0)}% (${gpu.toFixed(0)} µs, wall ${wall.toFixed(0)})`
-      : `${contestant} ${wall.toFixed(0)} µs`,
+      : `${contestant} ${duration(wall)}${pipelines === undefined ? '' : ` (compiles ${pipelines})`}`,
   );
+  if (row.tuning) {
+    const { askedAt, longestWait, compiles } = row.tuning;
+    times.push(`asked at call ${askedAt}`, `longest wait ${duration(longestWait)}`);
+    times.push(...compiles.map(({ family, wall }) => `${family} compiled in ${duration(wall)}`));
+  }
   const failures = Object.entries(row.failures ?? {}).map(([contestant, reason]) => `${contestant} FAILED: ${reason}`);
-  return `${row.name.padEnd(40)} ${[row.kernels, ...times, ...failures].filter(Boolean).join(' | ')}`;
+  return `${row.name.padEnd(50)} ${[row.kernels, ...times, ...failures].filter(Boolean).join(' | ')}`;
 }
 
 /** @param {Row[]} rows */

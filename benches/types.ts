@@ -61,6 +61,26 @@ export interface Run {
 export interface Timing {
   gpu?: number;
   wall: number;
+  /** The pipelines that a first call made. */
+  pipelines?: number;
+}
+
+/** A contestant that is ready for a first call. */
+export interface Trial {
+  device: GPUDevice;
+  /** Makes the call, and submits. */
+  once: () => unknown;
+  /** Throws if the result is wrong. */
+  check: () => Promise<void>;
+}
+
+/** How a repeated operation reached its tuned kernels. Times are in microseconds. */
+export interface Tuning {
+  /** The call that asked for them, counted from 1. */
+  askedAt: number;
+  /** The longest round trip of a call, from that one until the tuned kernels have run. */
+  longestWait: number;
+  compiles: { family: string; wall: number }[];
 }
 
 export interface Row {
@@ -70,6 +90,7 @@ export interface Row {
   /** By contestant. One that cannot run the case is left out. */
   times: Record<string, Timing>;
   failures?: Record<string, string>;
+  tuning?: Tuning;
 }
 
 export interface Results {
@@ -77,3 +98,6 @@ export interface Results {
   browser: string;
   groups: Record<string, Row[]>;
 }
+
+/** Makes its small calls, waits for the GPU, and gives the way to read the result. */
+export type Turn = () => Promise<() => Promise<ArrayLike<unknown>>>;

@@ -43,8 +43,8 @@ function cast(from, dtype, transposed) {
   });
 }
 
-function normalize() {
-  const [batch, height, width] = [8, 1080, 1920];
+/** @type {(batch: number, height: number, width: number) => Computation} */
+export function normalize(batch, height, width) {
   const plane = height * width;
   /** @type {import('restride').Source<'float32'>[] | undefined} */
   let statistics;
@@ -174,7 +174,7 @@ export function fused() {
       cast('float32', 'float16', transposed),
       cast('uint8', 'float32', transposed),
     ]),
-    normalize(),
+    normalize(8, 1080, 1920),
     concat('float32', [64, 256, 56, 56], 1),
     concat('float32', [512, 1024, 101], 2),
     concat('float16', [1024, 1024, 101], 2),
@@ -191,7 +191,7 @@ export function fused() {
 }
 
 /** @type {(shape: number[], axis: number) => Computation} */
-function argmax(shape, axis) {
+export function argmax(shape, axis) {
   const inner = product(shape.slice(axis + 1));
   return counted({
     name: `argmax ${shape.join('x')} along ${axis}`,
@@ -218,22 +218,31 @@ export const extrema = () => [
   argmax([16, 150_000], 1),
 ];
 
-/** One elementwise kernel, through `gpu.kernel` and written by hand. */
-export function userKernel() {
-  const shape = [SIDE * SIDE];
+const USER_KERNELS = {
+  float32: {
+    body: 'o = a * 2.0 + 1.0',
+    byHand: 'bitcast<vec4u>(bitcast<vec4f>(a) * 2.0 + 1.0)',
+    value: (/** @type {number} */ a) => a * 2 + 1,
+  },
+  uint8: { body: 'o = 255u - a', byHand: '~a', value: (/** @type {number} */ a) => 255 - a },
+};
+
+/**
+ * One elementwise kernel, through `gpu.kernel` and written by hand.
+ * @param {keyof typeof USER_KERNELS} dtype
+ */
+export function userKernel(dtype, size = SIDE * SIDE) {
+  const { body, byHand, value } = USER_KERNELS[dtype];
   /** @type {import('restride').Kernel | undefined} */
   let kernel;
   return counted({
-    name: 'o = a * 2.0 + 1.0',
-    input: { dtype: 'float32', shape },
-    dtype: 'float32',
-    shape,
-    expected: (i, at) => at(i) * 2 + 1,
+    name: body,
+    input: { dtype, shape: [size] },
+    dtype,
+    shape: [size],
+    expected: (i, at) => value(at(i)),
     restride: (gpu, a, o) =>
-      (kernel ??= gpu.kernel({ inputs: { a: 'float32' }, outputs: { o: 'float32' }, body: 'o = a * 2.0 + 1.0;' })).run({
-        a,
-        o,
-      }),
-    byHand: 'bitcast<vec4u>(bitcast<vec4f>(a) * 2.0 + 1.0)',
+      (kernel ??= gpu.kernel({ inputs: { a: dtype }, outputs: { o: dtype }, body: `${body};` })).run({ a, o }),
+    byHand,
   });
 }

@@ -6,7 +6,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import * as ort from 'onnxruntime-web/webgpu';
 import { product, widthOf } from '../cases/moves.js';
 import { onnxModel } from '../onnx-model.js';
-import { fillWithNoise, noise, storage } from '../page/raw.js';
+import { fillWithNoise, hostNoise, storage } from '../page/raw.js';
 
 /** @import { Case, PeerForms, Run } from '../types.js' */
 
@@ -35,6 +35,12 @@ export async function tfjsBackend() {
   return /** @type {import('@tensorflow/tfjs-backend-webgpu').WebGPUBackend} */ (tf.backend());
 }
 
+/** @param {Awaited<ReturnType<typeof tfjsBackend>>} backend */
+export function tfjsFlush(backend) {
+  backend.endComputePassEncoder();
+  if (Reflect.get(backend, 'commandEncoder')) backend.submitQueue();
+}
+
 /** @type {ReturnType<typeof tfjsBackend> | undefined} */
 let backendOnce;
 
@@ -52,8 +58,7 @@ async function tfjs(job) {
     once() {
       y.dispose();
       y = tf.tidy(() => compute(tf, x));
-      backend.endComputePassEncoder();
-      if (Reflect.get(backend, 'commandEncoder')) backend.submitQueue();
+      tfjsFlush(backend);
     },
     result: () => /** @type {GPUBuffer} */ (backend.tensorMap.get(y.dataId).resource),
     done() {
@@ -79,17 +84,21 @@ export function onnxSession(...model) {
 /** @type {Promise<unknown> | undefined} */
 let keptSession;
 
-/** @type {(job: Case) => Promise<Run | undefined>} */
-async function onnxruntime(job) {
-  const { onnx, input } = formsOf(job);
-  // It runs uint8 on the CPU.
-  if (!onnx || !input || input.dtype === 'uint8') return undefined;
+export async function onnxDevice() {
   // Releasing the last session would destroy the device.
   const scalar = { dtype: 'float32', shape: [1] };
   await (keptSession ??= onnxSession({ nodes: [['Neg', ['x'], 'y']] }, scalar, scalar));
+  return /** @type {GPUDevice} */ (await ort.env.webgpu.device);
+}
+
+/** @type {(job: Case) => Promise<Run | undefined>} */
+async function onnxruntime(job) {
+  const { onnx, input } = formsOf(job);
+  // It runs the other dtypes on the CPU.
+  if (!onnx || !input || !['float16', 'float32', 'int32'].includes(input.dtype)) return undefined;
+  const device = await onnxDevice();
   const resultDType = onnx.dtype ?? job.dtype;
   const session = await onnxSession(onnx, input, { dtype: resultDType, shape: job.shape });
-  const device = /** @type {GPUDevice} */ (await ort.env.webgpu.device);
   const [src, dst] = [noiseFor(device, input), storage(device, product(job.shape) * widthOf(resultDType))];
   const x = ort.Tensor.fromGpuBuffer(src, { dataType: /** @type {'float32'} */ (input.dtype), dims: input.shape });
   const y = ort.Tensor.fromGpuBuffer(dst, { dataType: /** @type {'float32'} */ (resultDType), dims: job.shape });
@@ -109,17 +118,15 @@ export async function jaxDevice() {
   return jax.getWebGPUDevice();
 }
 
-/** @type {Uint32Array<ArrayBuffer> | undefined} */
-let hostNoise;
-
 /** @type {(job: Case) => Promise<Run | undefined>} */
 async function jaxjs(job) {
   const { jax: compute, fuses, input = { dtype: 'float32', shape: [4] } } = formsOf(job);
-  if (!compute || input.dtype === 'uint8') return undefined;
+  if (!compute || !['float16', 'float32', 'int32'].includes(input.dtype)) return undefined;
   const device = await jaxDevice();
-  hostNoise ??= new Uint32Array(2 ** 26).map((_, i) => noise(i));
   const Data = { float16: Float16Array, int32: Int32Array }[/** @type {string} */ (input.dtype)] ?? Float32Array;
-  const x = jax.numpy.array(new Data(hostNoise.buffer, 0, product(input.shape)), { shape: input.shape });
+  const x = jax.numpy.array(new Data(hostNoise(product(input.shape) * widthOf(input.dtype)), 0, product(input.shape)), {
+    shape: input.shape,
+  });
   const eager = (/** @type {jax.Array} */ value) => compute(jax.numpy, value);
   const call = fuses ? jax.jit(eager) : eager;
   /** @type {{ y: jax.Array, buffer: GPUBuffer } | undefined} */

@@ -1,4 +1,4 @@
-// restride through its public API, and hand-written WebGPU on the same device.
+// restride's tuned kernels through its public API, and hand-written WebGPU on the same device.
 
 import { init } from 'restride';
 import { fillWithNoise, storage, submit, vectorKernel } from '../page/raw.js';
@@ -8,7 +8,7 @@ import { fillWithNoise, storage, submit, vectorKernel } from '../page/raw.js';
 /** Holds the widest view of any case. */
 const BUFFER_BYTES = 640 * 2 ** 20;
 
-export const gpu = await init();
+export const gpu = await init({ kernels: 'tuned' });
 const { device } = gpu;
 
 /** @type {import('restride').Tensor[] | undefined} */

@@ -7,7 +7,8 @@ import { randomMove } from '../cases/random.js';
 import { PEERS } from '../contestants/peers.js';
 import { plainCopy, restride } from '../contestants/restride.js';
 import { check } from './check.js';
-import { gpuTime, wallTime } from './meter.js';
+import { gpuTime } from './meter.js';
+import { wallTime } from './race.js';
 
 /** @import { Case, Row, Run } from '../types.js' */
 
@@ -25,7 +26,7 @@ export const CASES = {
   padded: padded(),
   fused: fused(),
   argmax: extrema(),
-  kernel: [userKernel()],
+  kernel: [userKernel('float32')],
 };
 
 /** @type {Run | undefined} */

@@ -1,12 +1,12 @@
-// What the driver calls.
+// The page for large operations, transfers and frames.
 
 import './meter.js';
 import { gpu } from '../contestants/restride.js';
-import { image, small, transfers } from './calls.js';
+import { image, transfers } from './calls.js';
 import { CASES, measure } from './kernels.js';
 
 /** @type {Record<string, () => Promise<import('../types.js').Row[]>>} */
-const CALLS = { small, transfers, image };
+const CALLS = { transfers, image };
 
 /** @type {(group: string, withPeers: boolean) => Promise<import('../types.js').Row[]>} */
 async function run(group, withPeers) {

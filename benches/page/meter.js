@@ -66,14 +66,3 @@ export async function gpuTime({ device, once }, repeats) {
   });
   return median(totals);
 }
-
-/**
- * The wall microseconds of one run among several back to back.
- * @param {Pick<import('../types.js').Run, 'device' | 'once'>} run @param {number} repeats
- */
-export async function wallTime({ device, once }, repeats) {
-  const start = performance.now();
-  for (let i = 0; i < repeats; i++) await once();
-  await device.queue.onSubmittedWorkDone();
-  return (1000 * (performance.now() - start)) / repeats;
-}

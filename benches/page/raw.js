@@ -7,6 +7,13 @@ export const [MAP_READ, COPY_SRC, COPY_DST, STORAGE, QUERY_RESOLVE] = [1, 4, 8, 
 export const storage = (device, bytes) =>
   device.createBuffer({ size: 16 * Math.ceil(bytes / 16), usage: STORAGE | COPY_SRC | COPY_DST });
 
+/** @type {(device: GPUDevice, data: ArrayBufferView<ArrayBuffer>) => GPUBuffer} */
+export function upload(device, data) {
+  const buffer = storage(device, data.byteLength);
+  device.queue.writeBuffer(buffer, 0, data);
+  return buffer;
+}
+
 /** @type {(device: GPUDevice, record: (encoder: GPUCommandEncoder) => void) => void} */
 export function submit(device, record) {
   const encoder = device.createCommandEncoder();
@@ -18,7 +25,7 @@ export function submit(device, record) {
 const compiled = new WeakMap();
 
 /**
- * A function that runs `body` once for each `i` below `threads`.
+ * A function that runs `body` for each `i` below `threads`, in one or more dispatches of one pass.
  * @param {GPUDevice} device @param {string} header @param {string} body @param {GPUBuffer[]} buffers @param {number} threads
  */
 export function kernel(device, header, body, buffers, threads) {
@@ -38,12 +45,14 @@ export function kernel(device, header, body, buffers, threads) {
     entries: buffers.map((buffer, binding) => ({ binding, resource: { buffer } })),
   });
   const rows = Math.ceil(threads / 256 / 65535);
-  return () =>
+  return (dispatches = 1) =>
     submit(device, (encoder) => {
       const pass = encoder.beginComputePass();
       pass.setPipeline(pipeline);
-      pass.setBindGroup(0, group);
-      pass.dispatchWorkgroups(Math.ceil(threads / 256 / rows), rows);
+      for (let k = 0; k < dispatches; k++) {
+        pass.setBindGroup(0, group);
+        pass.dispatchWorkgroups(Math.ceil(threads / 256 / rows), rows);
+      }
       pass.end();
     });
 }
@@ -68,6 +77,17 @@ export function vectorKernel(device, src, dst, expression = 'a') {
 export function noise(/** @type {number} */ i) {
   const mixed = Math.imul(i ^ (i >>> 15), 0x2c1b3c6d);
   return ((Math.imul(mixed ^ (mixed >>> 13), 0x297a2d39) & 0xbfffbfff) | 0x08000800) >>> 0;
+}
+
+let noiseWords = new Uint32Array(0);
+
+/** At least this many bytes of that input, in main memory. */
+export function hostNoise(/** @type {number} */ bytes) {
+  if (noiseWords.byteLength < bytes) {
+    noiseWords = new Uint32Array(Math.ceil(bytes / 4));
+    for (let i = 0; i < noiseWords.length; i++) noiseWords[i] = noise(i);
+  }
+  return noiseWords.buffer;
 }
 
 export const NOISE_WGSL = `fn noise(i: u32) -> u32 {

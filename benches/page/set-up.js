@@ -1,7 +1,9 @@
 // From a library's set-up call to its first result, in a page that has loaded its JavaScript and done nothing else.
 
 import { init } from 'restride';
+import { permuteKernel, requestDevice } from '../contestants/by-hand.js';
 import { jax, jaxDevice, onnxSession, ort, tf, tfjsBackend } from '../contestants/peers.js';
+import { readRanges, storage, upload } from './raw.js';
 
 const shape = [32, 48];
 const data = Float32Array.from({ length: 32 * 48 }, (_, i) => i);
@@ -19,15 +21,21 @@ const FIRST_RESULTS = {
     );
     return (await session.run({ x: new ort.Tensor(data, shape) })).y.getData();
   },
+  async 'by hand'() {
+    const device = await requestDevice();
+    const dst = storage(device, data.byteLength);
+    permuteKernel(device, upload(device, data), dst, { shape: [48, 32], from: { strides: [1, 48], offset: 0 } })();
+    return new Float32Array(await readRanges(device, dst, [0], data.byteLength));
+  },
 };
 
-/** @param {string} name */
-async function firstResult(name) {
+/** @type {(contestant: string) => Promise<import('../types.js').Row[]>} */
+export async function setUp(contestant) {
+  // The first request waits for the browser to start its GPU process, which no library can hasten.
+  await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
   const start = performance.now();
-  const result = await FIRST_RESULTS[name]();
+  const result = await FIRST_RESULTS[contestant]();
   const wall = 1000 * (performance.now() - start);
-  if (result[1] !== 48) throw new Error(`${name} is wrong`);
-  return wall;
+  if (!data.every((_, i) => result[i] === (i % 32) * 48 + Math.floor(i / 32))) throw new Error('its result is wrong');
+  return [{ name: 'set-up to the first result', times: { [contestant]: { wall } } }];
 }
-
-Object.assign(globalThis, { bench: { contestants: Object.keys(FIRST_RESULTS), firstResult } });
