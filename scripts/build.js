@@ -1,19 +1,27 @@
 // Builds the npm package into dist/: two wasm modules, the bundled TypeScript layer, and its types.
 
+import { gzipAsync } from '@gfx/zopfli';
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
 import { downloadBytes } from './size.js';
 
 const GENERATED = 'src/js/generated';
+// Functions that stay whole, and lie beside their like, gzip best. Low memory is the far end of the stack.
+const OPTIMIZE = [
+  '-Oz',
+  '--skip-pass=merge-similar-functions',
+  '--one-caller-inline-max-function-size=0',
+  '--reorder-functions-by-name',
+  '--low-memory-unused',
+];
 
 /** @param {string} command @param {string[]} args */
 const run = (command, ...args) =>
   execFileSync(command, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
 
 /** @param {string} name @param {string} feature */
-function buildWasm(name, feature) {
+async function buildWasm(name, feature) {
   const wasm = `${GENERATED}/${name}_bg.wasm`;
   const target = ['--target=wasm32-unknown-unknown', '--crate-type=cdylib', `--features=${feature}`];
   const messages = run(
@@ -27,13 +35,13 @@ function buildWasm(name, feature) {
   const compiled = /"([^"]*restride\.wasm)"/.exec(messages)?.[1] ?? '';
   const plain = ['--target=web', '--omit-default-module-path', '--remove-producers-section'];
   run('wasm-bindgen', compiled, ...plain, `--out-dir=${GENERATED}`, `--out-name=${name}`);
-  run('wasm-opt', wasm, '-Oz', '-o', wasm);
-  const packed = gzipSync(readFileSync(wasm), { level: 9 }).toString('base64');
+  run('wasm-opt', wasm, ...OPTIMIZE, '-o', wasm);
+  const packed = Buffer.from(await gzipAsync(readFileSync(wasm), { numiterations: 2 })).toString('base64');
   writeFileSync(`${GENERATED}/${name}-wasm.ts`, `export default '${packed}' as string;\n`);
 }
 
-buildWasm('reference', 'js-reference');
-buildWasm('main', 'js');
+await buildWasm('reference', 'js-reference');
+await buildWasm('main', 'js');
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 copyFileSync(`${GENERATED}/main_bg.wasm`, 'dist/restride.wasm');

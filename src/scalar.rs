@@ -98,7 +98,12 @@ impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Scalar::Int(value) => write!(f, "{value}"),
+            // Spelled as the caller's own language spells it, such as `Infinity`.
+            #[cfg(target_arch = "wasm32")]
+            Scalar::Float(value) => write!(f, "{}", js_sys::Array::of1(&value.into()).join("")),
+            #[cfg(not(target_arch = "wasm32"))]
             Scalar::Float(value) if value.abs() >= 1e21 => write!(f, "{value:e}"),
+            #[cfg(not(target_arch = "wasm32"))]
             Scalar::Float(value) => write!(f, "{value}"),
             Scalar::Complex(real, imaginary) => write!(f, "({}, {})", Scalar::Float(real), Scalar::Float(imaginary)),
         }

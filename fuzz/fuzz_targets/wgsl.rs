@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     };
     let Ok(kernel) = restride_fuzz::GPU.with(|gpu| gpu.kernel(spec)) else { return };
     for component in kernel.arguments()[0].components() {
-        assert!(kernel.wgsl().contains(&format!("uniforms.a_{component}")));
+        assert!(kernel.wgsl().contains(&format!("uniforms.tensor0_a_{component}")));
     }
     // Compiling is slow, and only the place of a mistake is ours.
     if text.len() % 16 == 1 {

@@ -10,8 +10,9 @@ use crate::error::Result;
 use crate::recording::IndexedAxis;
 use std::sync::{Arc, Weak};
 
-/// An app that never reads hears of a bad index after this many checks, or in a browser after this long.
+/// An app that never reads hears of a bad index after this many checks or flushes, or in a browser after this long.
 const MOST_PENDING: usize = 512;
+const MOST_FLUSHES: u32 = 64;
 const LONGEST_WAIT_MS: i32 = 250;
 const STATUS_BYTES: i64 = 8;
 
@@ -29,6 +30,7 @@ pub(super) struct IndexChecks {
     /// Holds the status of each pending check.
     gathered: Option<Storage>,
     pending: Vec<(IndexedAxis, Outcome)>,
+    flushes_waited: u32,
     has_timer: bool,
     /// Those of programs in the app's encoders, which may have run at any time.
     pub encoded: Vec<Weak<[IndexCheck]>>,
@@ -80,16 +82,38 @@ impl State {
 
     /// Queues the reading of every status so far.
     pub(super) fn collect_index_checks(&mut self) {
-        self.index_checks.encoded.retain(|checks| checks.strong_count() > 0);
-        let encoded: Vec<_> = self.index_checks.encoded.iter().filter_map(Weak::upgrade).collect();
-        for check in encoded.iter().flat_map(|checks| checks.iter()) {
-            let step = self.index_check_step(check);
-            self.enqueue_quietly(step);
-        }
+        self.check_encoded(&|_| true);
         self.collect_pending();
     }
 
+    /// A step that reads or overwrites the result of an encoded program must come after that program's check.
+    /// Gives whether it queued any.
+    pub(super) fn check_encoded_before(&mut self, flows: &[Flow]) -> bool {
+        let (used, before) = (|| flows.iter().flat_map(|flow| &flow.data), self.index_checks.pending.len());
+        self.check_encoded(&|check| used().any(|(own, _)| check.reaches.iter().any(|taint| Arc::ptr_eq(taint, own))));
+        self.index_checks.pending.len() != before
+    }
+
+    fn check_encoded(&mut self, is_wanted: &dyn Fn(&IndexCheck) -> bool) {
+        self.index_checks.encoded.retain(|checks| checks.strong_count() > 0);
+        for checks in self.index_checks.encoded.clone().iter().filter_map(Weak::upgrade) {
+            for check in checks.iter().filter(|check| is_wanted(check)) {
+                let step = self.index_check_step(check);
+                self.enqueue_quietly(step);
+            }
+        }
+    }
+
+    /// Called before each flush.
+    pub(super) fn collect_overdue_checks(&mut self) {
+        self.index_checks.flushes_waited += u32::from(!self.index_checks.pending.is_empty());
+        if self.index_checks.flushes_waited >= MOST_FLUSHES {
+            self.collect_pending();
+        }
+    }
+
     fn collect_pending(&mut self) {
+        self.index_checks.flushes_waited = 0;
         let Some(gathered) = self.index_checks.gathered.clone().filter(|_| !self.index_checks.pending.is_empty())
         else {
             return;

@@ -158,6 +158,7 @@ fn can_fail(step: &Step) -> bool {
 impl State {
     /// Queues a step and then its checks, and submits if that is due.
     pub(super) fn enqueue(&mut self, step: Step, checks: &[IndexCheck]) {
+        self.check_encoded_before(step.flows.as_slice());
         let risks = self.queue.risks(&step);
         self.queue.clear_stale(&step, &risks);
         self.queue.push(step, risks.clone());
@@ -205,6 +206,7 @@ impl State {
     }
 
     pub fn flush(&mut self) {
+        self.collect_overdue_checks();
         self.send_staged();
         (self.queue.touches_shared, self.queue.length) = (false, 0);
         self.queue.flushes += 1;

@@ -54,7 +54,7 @@ impl State {
     }
 
     pub(super) fn unused_source(&mut self) -> Arc<Allocation> {
-        self.staging.unused_source.take_if(|known| known.outcome.failure().is_some());
+        self.staging.unused_source.take_if(|known| known.outcome.failure().is_some() || known.is_shared.get());
         self.staging.unused_source.get_or_insert_with(|| Allocation::scratch(&self.device, 16)).clone()
     }
 
@@ -124,15 +124,15 @@ impl State {
         can_fail: bool,
         write: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
-        if self.queue.uses(&storage.allocation) {
+        let mut flow = Flow { replaces, ..Flow::default() };
+        flow.add(storage, true);
+        if self.check_encoded_before(std::slice::from_ref(&flow)) || self.queue.uses(&storage.allocation) {
             self.flush();
         }
         let (written, outcome) =
             if can_fail { self.device.watch(&[ErrorFilter::Validation], write) } else { (write(), Outcome::good()) };
         written?;
         storage.allocation.is_stale.set(false);
-        let mut flow = Flow { replaces, ..Flow::default() };
-        flow.add(storage, true);
         self.device.log.add(vec![Flows::One(flow)], outcome);
         Ok(())
     }

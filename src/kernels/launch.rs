@@ -38,6 +38,10 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
+    pub fn name(&self) -> &'static str {
+        self.kernel.template.name
+    }
+
     /// The block repeats along `outer`, or else may start anywhere.
     pub(super) fn new(
         piece: &Piece,

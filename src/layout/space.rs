@@ -125,7 +125,7 @@ impl Space {
                 self.narrow(k, extent - 1, extent, -1);
             }
         }
-        self.axes.sort_by_key(|axis| axis.strides[0]);
+        self.axes.sort_unstable_by_key(|axis| axis.strides[0]);
         self.coalesce();
     }
 

@@ -106,7 +106,9 @@ fn forced(piece: &Piece, family: Family) -> Option<Result<Launch, Crowded>> {
         Family::Elements => blocks::elements(piece).map(Ok),
         Family::Tiles => Tiles::new(piece).map(|tiles| Ok(tiles.launch())),
         Family::Boxes => Boxes::new(piece).map(|boxes| Ok(boxes.launch())),
-        Family::GatherRuns | Family::GatherElements => (piece.width(0) <= 4).then(|| gather::launch(piece)),
+        Family::GatherRuns | Family::GatherElements => (piece.width(0) <= 4)
+            .then(|| gather::launch(piece))
+            .filter(|launch| !launch.as_ref().is_ok_and(|launch| launch.name() != family.name())),
         _ => Blocks::new(piece).filter(|blocks| blocks.family == family).map(|blocks| Ok(blocks.launch())),
     }
 }

@@ -20,6 +20,11 @@ mod sources;
 use crate::error::Error;
 use wasm_bindgen::prelude::*;
 
+/// Every call allocates a little, and this does so faster than std's allocator.
+#[cfg(feature = "js")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 #[wasm_bindgen(raw_module = "../error.js")]
 extern "C" {
     type RestrideError;

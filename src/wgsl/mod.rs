@@ -5,6 +5,7 @@
 
 mod argument;
 mod block;
+pub(crate) mod files;
 mod general;
 mod names;
 mod numbers;
@@ -19,6 +20,7 @@ mod value;
 pub use argument::{Component, Storage, TensorArgument};
 pub(crate) use argument::{Texture, Word};
 pub(crate) use block::{Access, Spread};
+pub(crate) use files::shader;
 pub(crate) use general::{ENTRY_ROWS, GENERAL_THREADS, GeneralKernel, place_rows};
 pub(crate) use planned::{Kernel, Template};
 pub(crate) use program::{Program, TABLE_ROWS, Uniform};
@@ -40,14 +42,6 @@ pub(crate) fn append_line(out: &mut String, text: std::fmt::Arguments) {
     let _ = std::fmt::write(out, text);
     out.push('\n');
 }
-
-/// The text of a file of `shaders/`.
-macro_rules! shader {
-    ($name:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name, ".wgsl"))
-    };
-}
-pub(crate) use shader;
 
 /// Helpers that any kernel may call.
 const LIBRARY: [&str; 6] =

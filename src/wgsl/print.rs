@@ -1,4 +1,4 @@
-//! Prints the declarations that `main` reaches, without comments, indented and wrapped.
+//! Prints the declarations that `main` reaches, indented and wrapped.
 
 use super::Quote;
 use crate::tokens::{Tokens, is_name};
@@ -45,7 +45,7 @@ fn quote_number(line: &str) -> Option<usize> {
 fn split<'a>(text: &'a str, declarations: &mut Vec<Declaration<'a>>) {
     let (mut open, mut depth) = (Declaration::default(), 0);
     for line in text.lines() {
-        let line = line.split_once("//").map_or(line, |(code, _)| code).trim_ascii();
+        let line = line.trim_ascii();
         if line.is_empty() {
             continue;
         }
@@ -102,7 +102,7 @@ fn wrap(mut line: &str, depth: usize, out: &mut String) {
     while !line.is_empty() {
         let room = LINE_WIDTH.saturating_sub(indent * INDENT.len());
         let fitting = line.get(..room).filter(|_| line.len() > room);
-        let end = fitting.and_then(|part| part.rfind(", ").map(|comma| comma + 1).or(part.rfind(' ')));
+        let end = fitting.and_then(|part| part.rfind(',').map(|comma| comma + 1).or(part.rfind(' ')));
         let (part, rest) = line.split_at(end.unwrap_or(line.len()));
         out.extend([&INDENT.repeat(indent), part, "\n"]);
         (line, indent) = (rest.trim_ascii_start(), depth + 1);
@@ -111,7 +111,8 @@ fn wrap(mut line: &str, depth: usize, out: &mut String) {
 
 #[test]
 fn keeps_what_main_reaches_and_indents_it() {
-    let text = "const A = 1; // one\nconst B = 2;\nfn unused() {\nlet b = B;\n}\n@compute\nfn main() {\nif (A > x.B) {\nf(k);\n}\n}";
+    let text =
+        "const A = 1;\nconst B = 2;\nfn unused() {\nlet b = B;\n}\n@compute\nfn main() {\nif (A > x.B) {\nf(k);\n}\n}";
     let printed = print(&[text], &mut [], &mut |name| (name == "k").then(|| "uniforms.k".into()));
     assert_eq!(
         printed,

@@ -51,7 +51,13 @@ impl Program {
     }
 
     fn without_stems(&self, message: &str) -> String {
-        self.arguments.iter().fold(message.into(), |message, argument| message.replace(&argument.stem, &argument.name))
+        let mut out = String::new();
+        for word in message.split_inclusive(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_') {
+            let renamed =
+                self.arguments.iter().find_map(|argument| Some([&argument.name, word.strip_prefix(&argument.stem)?]));
+            out.extend(renamed.unwrap_or(["", word]));
+        }
+        out
     }
 
     /// Records the piece that a word names, and gives it if it is a uniform.

@@ -37,13 +37,13 @@ pub async fn gpu_with(limits: Limits) -> Gpu {
 }
 
 pub async fn gpu_running(kernels: Kernels, limits: Limits) -> Gpu {
+    gpu_and_queue(kernels, limits).await.0
+}
+
+pub async fn gpu_and_queue(kernels: Kernels, limits: Limits) -> (Gpu, wgpu::Queue) {
     let (device, queue) = default_device().await;
-    Gpu::from_device(
-        &device,
-        &queue,
-        Options { limits: Some(limits), kernels, on_error: Box::new(|_| {}), ..Default::default() },
-    )
-    .unwrap()
+    let options = Options { limits: Some(limits), kernels, on_error: Box::new(|_| {}), ..Default::default() };
+    (Gpu::from_device(&device, &queue, options).unwrap(), queue)
 }
 
 pub async fn gpu() -> Gpu {

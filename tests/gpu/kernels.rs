@@ -40,6 +40,11 @@ gpu_tests! {
         }
     }
 
+    async fn a_return_that_would_skip_the_outputs_is_a_mistake() {
+        let kernel = elementwise(&gpu().await, DType::Float32, "o = 1.0; if (a > 0.0) { return; }").unwrap();
+        assert_refused(kernel.compile().await, Code::Shader, "");
+    }
+
     async fn workgroup_memory_parameters_and_barriers_in_a_loop_over_a_dimension() {
         let gpu = gpu().await;
         let sum_rows = gpu.kernel(KernelSpec {

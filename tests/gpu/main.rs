@@ -25,8 +25,12 @@ mod iterators;
 mod kernels;
 mod large;
 mod nchw;
+mod programs;
 mod properties;
 mod sequences;
 mod sub_tensor;
 mod textures;
+#[cfg(not(target_arch = "wasm32"))]
+mod threads;
+mod tiers;
 mod unaligned;

@@ -1,10 +1,10 @@
 //! Seeded random views and source trees.
 
 use crate::harness::*;
-use crate::random::{Mirrored, check_set, permutation, place, shape};
+use crate::random::{Mirrored, check_batches, permutation, place, shape};
 use fastrand::Rng;
 use restride::reference::{self, Array};
-use restride::{BinaryOp, CacheMode, Code, DType, Gpu, Lazy, Limits, Strided};
+use restride::{BinaryOp, CacheMode, Code, DType, Family, Gpu, Kernels, Lazy, Limits, Strided};
 use std::collections::BTreeSet;
 
 /// Set `RESTRIDE_ROUNDS` at build time for a longer search.
@@ -32,9 +32,14 @@ fn typical(rng: &mut Rng, kind: u64) -> (Vec<usize>, Vec<usize>) {
     }
 }
 
+/// Under `Auto` the first batch is general, the second asks for the tuned kernel, and the third takes it up.
+fn batches(kernels: Kernels) -> &'static [usize] {
+    if kernels == Kernels::Auto { &[1, 9, 1] } else { &[1] }
+}
+
 /// Checks `count` chains of views, after a typical case for each of the families in `wanted`.
-async fn check_views(limits: Limits, dtype: DType, most_bytes: usize, count: u64, wanted: &[&str]) {
-    let gpu = gpu_with(limits).await;
+async fn check_views(kernels: Kernels, limits: Limits, dtype: DType, most_bytes: usize, count: u64, wanted: &[&str]) {
+    let gpu = gpu_running(kernels, limits).await;
     let mut seen = BTreeSet::new();
     for seed in (0..rounds(8)).filter(|_| !wanted.is_empty()) {
         let rng = &mut Rng::with_seed(seed);
@@ -53,9 +58,8 @@ async fn check_views(limits: Limits, dtype: DType, most_bytes: usize, count: u64
             placed.view = placed.view.rearrange(rng, true);
         }
         let what = format!("seed {seed}, strides {:?}", placed.view.source.strides());
-        seen.extend(
-            check_set(&gpu, rng, &Mirrored { array: placed.values(), source: placed.view.source }, &what).await,
-        );
+        let mirrored = Mirrored { array: placed.values(), source: placed.view.source };
+        seen.extend(check_batches(&gpu, rng, &mirrored, batches(kernels), &what).await);
     }
     assert!(wanted.iter().all(|family| seen.contains(family)), "{dtype} reached only {seen:?}");
 }
@@ -113,8 +117,8 @@ fn tree(gpu: &Gpu, rng: &mut Rng, shape: &[usize], dtype: DType, depth: u32) -> 
     Mirrored { source, array }
 }
 
-async fn check_trees(limits: Limits, most_elements: usize, count: u64) {
-    let gpu = gpu_with(limits).await;
+async fn check_trees(kernels: Kernels, limits: Limits, most_elements: usize, count: u64) {
+    let gpu = gpu_running(kernels, limits).await;
     for seed in 0..count {
         let rng = &mut Rng::with_seed(seed);
         let (shape, dtype) = (shape(rng, most_elements), REAL[rng.usize(1..13)]);
@@ -122,7 +126,7 @@ async fn check_trees(limits: Limits, most_elements: usize, count: u64) {
         for _ in 0..rng.usize(..3) {
             source = source.rearrange(rng, true);
         }
-        check_set(&gpu, rng, &source, &format!("seed {seed}")).await;
+        check_batches(&gpu, rng, &source, batches(kernels), &format!("seed {seed}")).await;
     }
 }
 
@@ -132,43 +136,65 @@ const WIDE: [&str; 8] = ["runs", "blocks", "tiles", "boxes", "gather-runs", "ele
 
 gpu_tests! {
     async fn views_of_one_byte() {
-        check_views(TUNED, DType::Int8, 40_000, seeds(60), &NARROW).await;
+        check_views(Kernels::Tuned, TUNED, DType::Int8, 40_000, seeds(60), &NARROW).await;
     }
 
     async fn views_of_two_bytes() {
-        check_views(TUNED, DType::Float16, 80_000, seeds(60), &NARROW).await;
+        check_views(Kernels::Tuned, TUNED, DType::Float16, 80_000, seeds(60), &NARROW).await;
     }
 
     async fn views_of_four_bytes() {
-        check_views(TUNED, DType::Float32, 160_000, seeds(60), &WIDE).await;
+        check_views(Kernels::Tuned, TUNED, DType::Float32, 160_000, seeds(60), &WIDE).await;
     }
 
     async fn views_of_eight_bytes() {
-        check_views(TUNED, DType::Int64, 160_000, seeds(40), &WIDE[..6]).await;
+        check_views(Kernels::Tuned, TUNED, DType::Int64, 160_000, seeds(40), &WIDE[..6]).await;
     }
 
     async fn views_of_sixteen_bytes() {
-        check_views(TUNED, DType::Complex128, 80_000, seeds(30), &["runs", "blocks", "tiles"]).await;
+        check_views(Kernels::Tuned, TUNED, DType::Complex128, 80_000, seeds(30), &["runs", "blocks", "tiles"]).await;
     }
 
     async fn small_views_use_the_general_kernels() {
         for dtype in ONE_OF_EACH_WIDTH {
-            check_views(Limits::DEFAULT, dtype, 8000, seeds(40), &[]).await;
+            check_views(Kernels::Tuned, Limits::DEFAULT, dtype, 8000, seeds(40), &[]).await;
         }
     }
 
     async fn views_split_to_fit_tiny_limits() {
         for dtype in ONE_OF_EACH_WIDTH {
-            check_views(TINY, dtype, 8000, seeds(10), &[]).await;
+            check_views(Kernels::Tuned, TINY, dtype, 8000, seeds(10), &[]).await;
+        }
+    }
+
+    async fn views_and_trees_on_general_kernels() {
+        for (limits, count) in [(TUNED, 30), (TINY, 6)] {
+            for dtype in ONE_OF_EACH_WIDTH {
+                check_views(Kernels::General, limits, dtype, 40_000.min(limits.binding_bytes as usize * 4), seeds(count), &[]).await;
+            }
+        }
+        check_trees(Kernels::General, TUNED, 10_000, seeds(45)).await;
+    }
+
+    async fn views_and_trees_as_tuned_kernels_take_over() {
+        for dtype in ONE_OF_EACH_WIDTH {
+            check_views(Kernels::Auto, TUNED, dtype, 80_000, seeds(12), &[]).await;
+        }
+        check_trees(Kernels::Auto, TUNED, 10_000, seeds(15)).await;
+    }
+
+    async fn views_on_each_family_wherever_it_can_run() {
+        for (family, dtype) in Family::ALL.into_iter().zip(ONE_OF_EACH_WIDTH[..3].iter().cycle()) {
+            check_views(Kernels::Forced(family), TUNED, *dtype, 20_000, seeds(9), &[]).await;
         }
     }
 
     async fn source_trees() {
-        check_trees(TUNED, 10_000, seeds(60)).await;
+        check_trees(Kernels::Tuned, TUNED, 10_000, seeds(60)).await;
     }
 
     async fn source_trees_split_to_fit_tiny_limits() {
-        check_trees(Limits { small_bytes: 1 << 20, ..TINY }, 1500, seeds(25)).await;
+        check_trees(Kernels::Tuned, Limits { small_bytes: 1 << 20, ..TINY }, 1500, seeds(25)).await;
     }
 
     async fn any_strides_are_written_exactly_or_refused_as_overlapping() {

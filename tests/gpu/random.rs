@@ -154,20 +154,29 @@ pub fn place(gpu: &Gpu, rng: &mut Rng, shape: &[usize], dtype: DType) -> Placed 
     Placed { whole, contents: elements(&bytes, dtype), view }
 }
 
-/// Stores a source in a random destination, and compares that one's whole buffer.
-/// Returns the kernels that did it.
-pub async fn check_set<Kind>(
+/// Stores a source in a random destination, in batches of so many calls, and compares that one's whole buffer.
+/// Before each batch the destination is reset and compiling has ended. Returns the kernels that did it.
+pub async fn check_batches<Kind>(
     gpu: &Gpu,
     rng: &mut Rng,
     mirrored: &Mirrored<u128, Kind>,
+    batches: &[usize],
     what: &str,
 ) -> Vec<&'static str> {
     let Placed { whole, mut contents, view } = place(gpu, rng, &mirrored.array.shape, mirrored.source.dtype());
     let kernels: Vec<_> = gpu.explain(&view.source, &mirrored.source).unwrap().iter().map(|step| step.kernel).collect();
-    view.source.set(&mirrored.source).unwrap();
+    let before = (batches.len() > 1).then(|| whole.copy().unwrap());
     view.array.items.iter().zip(&mirrored.array.items).for_each(|(&position, &value)| contents[position] = value);
+    let expected = line(contents);
     let what =
         format!("{what}: {:?} into strides {:?} by {:?}", mirrored.source, view.source.strides(), kernels.first());
-    assert_reads(&whole, &line(contents), &what).await;
+    for &calls in batches {
+        gpu.compiled().await.unwrap();
+        gpu.batch(|| {
+            before.iter().for_each(|before| whole.set(before).unwrap());
+            (0..calls).for_each(|_| view.source.set(&mirrored.source).unwrap());
+        });
+        assert_reads(&whole, &expected, &what).await;
+    }
     kernels
 }

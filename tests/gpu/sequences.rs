@@ -4,7 +4,7 @@ use crate::harness::*;
 use crate::random::{Mirrored, place};
 use fastrand::Rng;
 use restride::reference::Array;
-use restride::{Code, DType, Limits, Stored, Strided};
+use restride::{Code, DType, Kernels, Limits, Stored, Strided};
 use std::pin::Pin;
 
 type View = (usize, Mirrored<usize, Stored>);
@@ -19,8 +19,8 @@ fn fitted(view: &Mirrored<usize, Stored>, like: &[usize]) -> Option<Mirrored<usi
     })
 }
 
-async fn check(dtype: DType, seed: u64, operations: u64) {
-    let gpu = gpu_with(Limits { binding_bytes: 1024, small_bytes: 900, ..TINY }).await;
+async fn check(kernels: Kernels, dtype: DType, seed: u64, operations: u64) {
+    let gpu = gpu_running(kernels, Limits { binding_bytes: 1024, small_bytes: 900, ..TINY }).await;
     let rng = &mut Rng::with_seed(seed);
     // What each buffer holds, until it is disposed.
     let mut buffers: Vec<Option<Vec<u128>>> = Vec::new();
@@ -105,10 +105,15 @@ async fn check(dtype: DType, seed: u64, operations: u64) {
 gpu_tests! {
     async fn a_few_thousand_operations() {
         for dtype in ONE_OF_EACH_WIDTH {
-            check(dtype, 1, 1000).await;
+            check(Kernels::Tuned, dtype, 1, 1000).await;
         }
     }
 
+    async fn a_few_thousand_operations_as_kernels_compile() {
+        for dtype in ONE_OF_EACH_WIDTH {
+            check(Kernels::Auto, dtype, 3, 1000).await;
+        }
+    }
 }
 
 /// A million operations, in parts that run side by side.
@@ -120,7 +125,7 @@ mod a_million_operations {
             gpu_tests! {
                 $(#[ignore = "takes minutes"]
                 async fn $name() {
-                    check(DType::$dtype, 2, 200_000).await;
+                    check(Kernels::Auto, DType::$dtype, 2, 200_000).await;
                 })*
             }
         };

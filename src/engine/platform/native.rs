@@ -5,6 +5,7 @@ use crate::error::{Error, error};
 use std::hash::BuildHasher;
 use std::pin::Pin;
 use std::sync::{OnceLock, mpsc};
+use std::thread::JoinHandle;
 use wgpu::ErrorFilter;
 
 pub(crate) const IS_BROWSER: bool = false;
@@ -20,14 +21,13 @@ pub(crate) fn log_error(error: &Error) {
 
 /// Runs its tasks in turn, on a thread that starts with the first and ends with this.
 #[derive(Default)]
-struct Worker(OnceLock<mpsc::Sender<Task>>);
+struct Worker(OnceLock<(mpsc::Sender<Task>, JoinHandle<()>)>);
 
 impl Worker {
     fn run(&self, task: Task) {
-        let sender = self.0.get_or_init(|| {
+        let (sender, _) = self.0.get_or_init(|| {
             let (sender, tasks) = mpsc::channel::<Task>();
-            std::thread::spawn(move || tasks.into_iter().for_each(pollster::block_on));
-            sender
+            (sender, std::thread::spawn(move || tasks.into_iter().for_each(pollster::block_on)))
         });
         // If a handler has panicked there, dropping the task tells whoever waits for it.
         let _ = sender.send(task);
@@ -47,6 +47,16 @@ impl Tasks {
 
     pub fn compile(&self, task: Task) {
         self.compiler.run(task);
+    }
+}
+
+impl Drop for Tasks {
+    /// Drivers crash if the program ends while they compile.
+    fn drop(&mut self) {
+        if let Some((sender, thread)) = self.compiler.0.take() {
+            drop(sender);
+            let _ = thread.join();
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use crate::engine::lock;
 use crate::engine::plans::SharedTiers;
 use crate::engine::pool::Pool;
 use crate::error::{Error, Result};
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 use wgpu::ErrorFilter;
 
@@ -20,15 +21,11 @@ pub(super) struct Baked {
     /// The calls whose tuned kernels were not ready.
     pub waiting: Vec<SharedTiers>,
     slots: Arc<[Arc<Allocation>]>,
-    /// What no tensor holds: its temporaries and its uniforms.
-    own: Vec<Arc<Allocation>>,
 }
 
 fn distinct<'a>(allocations: impl Iterator<Item = &'a Arc<Allocation>>) -> Vec<Arc<Allocation>> {
-    let mut list: Vec<_> = allocations.cloned().collect();
-    list.sort_unstable_by_key(|allocation| allocation.serial);
-    list.dedup_by_key(|allocation| allocation.serial);
-    list
+    let mut seen = FxHashSet::default();
+    allocations.filter(|allocation| seen.insert(allocation.serial)).cloned().collect()
 }
 
 /// Follows spoiled data through later steps, since a program's indices are checked after all of them.
@@ -85,7 +82,6 @@ impl Baked {
             index_checks: checks.into(),
             waiting: waiting.collect(),
             slots: distinct(steps.iter().flat_map(|step| step.slots.iter()).chain([&uniforms])).into(),
-            own: distinct(steps.iter().flat_map(Step::temporaries).chain([&uniforms])),
         })
     }
 
@@ -99,12 +95,8 @@ impl Baked {
     }
 
     /// Keeps everything that the commands name valid, even if the program is only dropped.
-    pub fn share(&self) {
-        self.slots.iter().for_each(|slot| slot.share());
-    }
-
-    /// Lets its own memory be destroyed again.
-    pub fn disown(&self) {
-        self.own.iter().for_each(|allocation| _ = allocation.outlives_us.set(false));
+    /// Gives what was not shared yet.
+    pub fn share(&self) -> impl Iterator<Item = Arc<Allocation>> {
+        self.slots.iter().filter(|slot| !slot.is_shared.get()).inspect(|slot| slot.share()).cloned()
     }
 }

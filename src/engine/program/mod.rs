@@ -3,6 +3,7 @@
 mod baked;
 mod recorder;
 
+use super::allocation::Allocation;
 use super::call::Call;
 use super::encode::Encoder;
 use super::failures::{Flows, Outcome};
@@ -28,6 +29,15 @@ struct Program {
     baked: Option<Arc<Baked>>,
     /// The forms that are in the app's encoders, which may be submitted at any time.
     encoded: Vec<Arc<Baked>>,
+    /// What those name and no tensor holds: temporaries, uniforms and freed results.
+    lent: Vec<Arc<Allocation>>,
+}
+
+impl Program {
+    /// Lets the memory that only it holds be destroyed again.
+    fn take_back(&self) {
+        self.lent.iter().for_each(|allocation| _ = allocation.outlives_us.set(false));
+    }
 }
 
 #[derive(Default)]
@@ -51,7 +61,7 @@ impl Programs {
     }
 
     pub fn dispose_all(&mut self) {
-        self.by_id.drain().for_each(|(_, program)| program.encoded.iter().for_each(|baked| baked.disown()));
+        self.by_id.drain().for_each(|(_, program)| program.take_back());
     }
 }
 
@@ -91,7 +101,7 @@ impl State {
         program.inputs.iter().for_each(|input| self.release(input.id, false));
         if disposing {
             program.made.iter().for_each(|&id| self.release(id, true));
-            program.encoded.iter().for_each(|baked| baked.disown());
+            program.take_back();
         }
     }
 
@@ -153,9 +163,12 @@ impl State {
                 self.share(&memory)?;
             }
         }
-        baked.share();
-        self.index_checks.encoded.push(Arc::downgrade(&baked.index_checks));
-        self.programs.by_id.get_mut(&id).into_iter().for_each(|program| program.encoded.push(baked.clone()));
+        if !baked.index_checks.is_empty() {
+            self.index_checks.encoded.push(Arc::downgrade(&baked.index_checks));
+        }
+        let program = self.programs.by_id.get_mut(&id).expect("it was just found");
+        program.lent.extend(baked.share());
+        program.encoded.push(baked.clone());
         Ok(())
     }
 

@@ -86,6 +86,7 @@ impl Recorder {
             used,
             baked: None,
             encoded: Vec::new(),
+            lent: Vec::new(),
         }
     }
 }

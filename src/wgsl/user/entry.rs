@@ -49,7 +49,10 @@ impl UserText {
         let inputs: String =
             self.variables(Role::Input).iter().map(|(_, tensor)| format!(", {}", typed(tensor))).collect();
         emit!(writer.code, "struct Results {{ {fields}index: i32 }}");
-        emit!(writer.code, "fn run_element(results: ptr<function, Results>, {}: i32{inputs}) {{", user_name("index"));
+        // A `return` in the body would skip the results, so it must not compile: only we can name this type.
+        emit!(writer.code, "struct Finished {{ index: i32 }}");
+        let index = user_name("index");
+        emit!(writer.code, "fn run_element(results: ptr<function, Results>, {index}: i32{inputs}) -> Finished {{");
         outputs.iter().for_each(|(_, tensor)| emit!(writer.code, "var {};", typed(tensor)));
         emit!(writer.code, "{{");
         writer.add_quote(body);
@@ -57,7 +60,7 @@ impl UserText {
         for (_, tensor) in outputs {
             emit!(writer.code, "(*results).{0} = {0};", user_name(&tensor.name));
         }
-        emit!(writer.code, "}}");
+        emit!(writer.code, "return Finished();\n}}");
     }
 
     /// It loads all of a thread's elements before it stores any.
