@@ -24,7 +24,7 @@ import { DISPOSE, Inside } from './handle.js';
 import { ownDType, unchunk } from './host-data.js';
 import { draw, fromImage, type ImageMapping, type ImageOptions } from './images.js';
 import { Kernel, type KernelSpec } from './kernel.js';
-import { unlessPanicked } from './panic.js';
+import { panicked, unlessPanicked } from './panic.js';
 import type { ImageSource } from './pixels.js';
 import { hostData } from './plain-data.js';
 import { Program } from './program.js';
@@ -396,7 +396,7 @@ export class Gpu {
   /** Frees everything that it made. A borrowed device and wrapped buffers live on. */
   dispose(): void {
     atMost(arguments.length, 0, 'dispose');
-    contexts.of(this).engine.dispose();
+    if (!panicked) contexts.of(this).engine.dispose();
   }
 
   [DISPOSE](): void {

@@ -91,10 +91,17 @@ export async function init(settings?: InitOptions): Promise<Gpu> {
   const adapter = device ? undefined : navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
   // The device takes longest, so the wasm is unpacked only once that request is on its way.
   const turn = adapter?.catch(() => {});
-  const [used] = await Promise.all([
-    (device as GPUDevice | undefined) ?? requestDevice(adapter),
-    load(wasm as WasmSource | undefined, turn).then(() => reportPanics(onPanic)),
-  ]);
-  if (panicked) throw panicked;
-  return new Gpu(new Session(await unlessPanicked<Engine>(open(used, !device, cap, tier, onError)), used));
+  const requested = device ? undefined : requestDevice(adapter);
+  try {
+    const [used] = await Promise.all([
+      requested ?? (device as GPUDevice),
+      load(wasm as WasmSource | undefined, turn).then(() => panicked ?? reportPanics(onPanic)),
+    ]);
+    if (panicked) throw panicked;
+    return new Gpu(new Session(await unlessPanicked<Engine>(open(used, !device, cap, tier, onError)), used));
+  } catch (error) {
+    // Nobody else has this device to destroy.
+    requested?.then((own) => own.destroy()).catch(() => {});
+    throw error;
+  }
 }

@@ -48,6 +48,35 @@ function ofElement(element: HTMLImageElement): Picture {
   return { image: element, height, width, mustBeDrawn: hasDensity || !naturalWidth || !naturalHeight };
 }
 
+let canvasesFitTheirBitmaps: boolean | undefined;
+
+function canvasFitsItsBitmap(): boolean {
+  const [from, to] = [new OffscreenCanvas(2, 2), new OffscreenCanvas(1, 1)];
+  from.getContext('2d');
+  to.getContext('bitmaprenderer')?.transferFromImageBitmap(from.transferToImageBitmap());
+  return to.width === from.width;
+}
+
+/**
+ * Chromium keeps a `bitmaprenderer` canvas's sides when it takes a bitmap, and crops copies to them. A frame has the
+ * bitmap's. Asking for that context would tell too, but would give it to a canvas that has none yet.
+ */
+function ofCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): Picture {
+  const plain = { image: canvas, height: canvas.height, width: canvas.width, mustBeDrawn: false };
+  let frame: VideoFrame | undefined;
+  try {
+    if ((canvasesFitTheirBitmaps ??= canvasFitsItsBitmap())) return plain;
+    frame = new VideoFrame(canvas, { timestamp: 0 });
+    const whole = { ...plain, image: frame, height: frame.displayHeight, width: frame.displayWidth };
+    return whole.height === plain.height && whole.width === plain.width ? plain : { ...whole, image: drawn(whole) };
+  } catch {
+    // The copy says what is wrong with a tainted or empty canvas.
+    return plain;
+  } finally {
+    frame?.close();
+  }
+}
+
 /** @internal */
 export function pictureOf(image: ImageSource): Picture {
   const kind = classOf(image);
@@ -55,8 +84,9 @@ export function pictureOf(image: ImageSource): Picture {
     SIDES[kind] ?? refuse('image', image, 'an image, a bitmap, ImageData, a canvas, a video or a VideoFrame');
   unproxied(image, 'image', sides[0]);
   const [height = 0, width = 0] = sides.map((side) => (image as unknown as Record<string, number>)[side]);
-  const picture =
-    kind === 'HTMLImageElement' ? ofElement(image as HTMLImageElement) : { image, height, width, mustBeDrawn: false };
+  let picture: Picture = { image, height, width, mustBeDrawn: false };
+  if (kind === 'HTMLImageElement') picture = ofElement(image as HTMLImageElement);
+  else if (kind.includes('Canvas')) picture = ofCanvas(image as OffscreenCanvas);
   const hasNoFrame = (image as HTMLVideoElement).readyState < HAVE_CURRENT_DATA;
   return !picture.height || !picture.width || hasNoFrame
     ? refuse('image', image, 'loaded, open and not empty')
@@ -81,7 +111,7 @@ export function upload({ queue }: GPUDevice, picture: Picture, texture: GPUTextu
   try {
     copy(picture.mustBeDrawn ? drawn(picture) : image);
   } catch {
-    // Browsers draw more than they copy: Firefox's videos, and Chromium's SVGs and bitmap canvases.
+    // Browsers draw more than they copy: Firefox's videos, and Chromium's SVGs.
     copy(drawn(picture));
   }
 }

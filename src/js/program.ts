@@ -24,7 +24,7 @@ export class Program<Result = unknown> {
         this.result = finished(work(), 'record');
       } finally {
         session.recorded = undefined;
-        session.scopes.pop();
+        for (const made of session.scopes.pop() ?? []) made.program = new WeakRef(owner);
         owner.id = session.engine.endProgram();
       }
     } catch (error) {

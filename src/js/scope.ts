@@ -1,9 +1,11 @@
 // Frees what a function allocated, except what it returns.
 
-import { finished } from './check.js';
+import { classOf, finished } from './check.js';
 import { programs } from './program.js';
 import type { Owner, Session } from './session.js';
 import { sources } from './source.js';
+
+const LONGEST_LISTED = 4096;
 
 /** The objects in a result at any depth, with the owners and buffers behind them. */
 function reachable(result: unknown): Set<unknown> {
@@ -18,11 +20,14 @@ function reachable(result: unknown): Set<unknown> {
     add(owner.handle);
     add(owner.buffer);
     owner.uses?.forEach(addOwner);
+    addOwner(owner.program?.deref());
   };
   add(result);
   for (const value of found) {
-    if (value instanceof Map) value.forEach((member, key) => (add(member), add(key)));
-    else if (Array.isArray(value) || value instanceof Set) value.forEach(add);
+    if (['Map', 'Set'].includes(classOf(value)))
+      (value as Map<unknown, unknown>).forEach((member, key) => (add(member), add(key)));
+    // Looking for named members on a long list of numbers would cost many times this walk.
+    if (Array.isArray(value) && value.length > LONGEST_LISTED && typeof value[0] === 'number') value.forEach(add);
     else Object.values(value).forEach(add);
     sources.find(value)?.owners.forEach(addOwner);
     addOwner(programs.find(value)?.owner);

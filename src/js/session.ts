@@ -19,6 +19,8 @@ export interface Owner {
   buffer?: GPUBuffer;
   /** A program's inputs. */
   uses?: Set<Owner>;
+  /** The program that made it, and whose `dispose()` frees it. */
+  program?: WeakRef<Owner>;
   /** A collector does not see GPU bytes. It does count these, which take no memory until they are touched. */
   ballast?: ArrayBuffer;
 }

@@ -2,7 +2,7 @@
 
 import { DTYPES, init, isSupported, Tensor } from 'restride';
 import * as reference from 'restride/reference';
-import { defaultDevice, equal, iota, ok, open, rejects, seeded, spy, throws } from './support.js';
+import { defaultDevice, each, equal, iota, ok, open, rejects, seeded, spy, throws } from './support.js';
 
 const bytesOf = (array) => new Uint8Array(array.buffer);
 
@@ -276,4 +276,64 @@ export async function aScopeKeepsKeysMembersOfSourcesAndWhatIsWrapped(gpu) {
 
 export async function takeWithoutAnAxisCountsInRowMajorOrder(gpu) {
   equal(await iota(gpu, [2, 3]).permute().take([1, -1]).read(), [3, 5]);
+}
+
+export async function fromUploadsOnlyWhatItReaches(gpu) {
+  // The length is not whole elements, as a file's may not be.
+  const file = new ArrayBuffer(40_000_003);
+  new Float32Array(file, 0, 10_000).forEach((_, i, items) => (items[i] = i));
+  const writes = spy(gpu.device.queue, 'writeBuffer');
+  for (const [layout, expected] of [
+    [{ shape: [64], offset: 5000 }, (i) => 5000 + i],
+    [{ shape: [64], offset: 0 }, (i) => i],
+    [{ shape: [64], strides: [-2], offset: 5000 }, (i) => 5000 - 2 * i],
+    [{ shape: [8, 8], strides: [1, 8] }, (i) => 8 * (i % 8) + (i >> 3)],
+    [{ shape: [0], offset: 5000 }, () => 0],
+  ]) {
+    for (const data of [file, new DataView(file), new Float32Array(file, 0, 10_000_000)]) {
+      const x = gpu.from(data, layout);
+      ok(gpu.memory().liveBytes <= 512, `a small buffer, not ${gpu.memory().liveBytes} bytes,`);
+      each(await x.read(), x.size, expected);
+      x.dispose();
+    }
+  }
+  each(await gpu.zeros([64]).write(file, { offset: 5000 }).read(), 64, (i) => 5000 + i);
+  ok(writes.length && writes.every(([, , data, , bytes = data.byteLength]) => bytes < 2 ** 16), 'small uploads');
+  equal(await gpu.from(Uint8Array.of(1, 2, 3, 4, 5, 6, 7), { shape: [3], offset: 3 }).read(), [4, 5, 6]);
+  throws(() => gpu.from(file, { shape: [2], offset: 9_999_999 }), 'out-of-bounds');
+}
+
+export async function aScopeKeepsAProgramAndItsInputs(gpu) {
+  const program = gpu.scope(() => {
+    const [input] = [iota(gpu, [4]), iota(gpu, [400])];
+    return gpu.record(() => input.flip().copy());
+  });
+  program.run();
+  equal([await program.result.read(), gpu.memory().liveBytes], [[3, 2, 1, 0], 32]);
+}
+
+export async function aScopeKeepsAProgramWhoseResultItReturns(gpu) {
+  const result = gpu.scope(() => {
+    const program = gpu.record(() => iota(gpu, [4]));
+    program.run();
+    return program.result.flip();
+  });
+  equal(await result.read(), [3, 2, 1, 0]);
+}
+
+export async function aScopeKeepsTheNamedMembersOfCollections(gpu) {
+  for (const collection of [[1], new Map(), new Set()]) {
+    const { extra } = gpu.scope(() => Object.assign(collection, { extra: iota(gpu, [2]) }));
+    equal(await extra.read(), [0, 1]);
+  }
+}
+
+export async function anInitThatFailsDestroysOnlyItsOwnDevice() {
+  const [borrowed, own] = [await defaultDevice(), await defaultDevice()];
+  const { requestDevice } = GPUAdapter.prototype;
+  GPUAdapter.prototype.requestDevice = async () => ((GPUAdapter.prototype.requestDevice = requestDevice), own);
+  await rejects(init({ kernels: 'fast' }), 'invalid-argument', 'fast');
+  await rejects(init({ device: borrowed, kernels: 'fast' }), 'invalid-argument', 'fast');
+  equal((await own.lost).reason, 'destroyed');
+  equal(await iota(await init({ device: borrowed }), [2]).read(), [0, 1]);
 }

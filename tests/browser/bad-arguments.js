@@ -1,7 +1,8 @@
 // Every public function, with each argument and option replaced by what users really pass.
 
-import { init, RestrideError, Source, Tensor } from 'restride';
-import { each, equal, iota, ok, seeded } from './support.js';
+import { init, isSupported, RestrideError } from 'restride';
+import * as reference from 'restride/reference';
+import { each, equal, iota, ok, rejects, seeded, throws } from './support.js';
 
 function oddValues(gpu) {
   const [detached, loop, disposed] = [new Int32Array(6), [], gpu.zeros([2, 3], 'int32')];
@@ -62,17 +63,18 @@ function oddValues(gpu) {
     gpu.zeros([0], 'complex64'),
     gpu.constant(1),
     gpu.device,
+    ...[new ArrayBuffer(24), new ImageData(3, 2), new OffscreenCanvas(1, 1)].map((item) => new Proxy(item, {})),
   ];
 }
 
-/** For each class, good arguments of each method. They write only to scratch tensors. */
+/** For each class, good arguments of each method, as many as it takes. They write only to scratch tensors. */
 function goodCalls(gpu, x) {
   const [shape, dtype] = [[2, 3], 'int32'];
   const scratch = (extents = shape, type = dtype) => gpu.zeros(extents, type);
   const [layout, pixels] = [{ shape, strides: [1, 2], offset: 0 }, scratch([2, 3], 'uint8')];
   const spec = {
     inputs: { a: { dtype, shape: [-1, 3] } },
-    outputs: { o: dtype },
+    outputs: { o: { dtype, atomic: true } },
     params: { k: dtype },
     header: '',
     body: 'o_store(0, a_load(k));',
@@ -95,13 +97,13 @@ function goodCalls(gpu, x) {
   const context = {
     from: [new Int32Array(6), { ...layout, dtype, usage: 0 }],
     zeros: [shape, dtype, { usage: 0 }],
-    empty: [shape, dtype],
+    empty: [shape, dtype, {}],
     wrap: [scratch().buffer, { ...layout, dtype }],
     constant: [1, { shape, dtype }],
     counting: [1, { shape, dtype, step: 2 }],
     transform: [{ x }, 'x', dtype],
     concat: [[x, x], 0, { out: scratch([4, 3]) }],
-    stack: [[x, x], 0],
+    stack: [[x, x], 0, {}],
     nchwToCnhw: [x.reshape(1, 1, 2, 3), { stride: [1, 2] }],
     cnhwToNchw: [x.reshape(1, 1, 2, 3), { stride: 1, out: scratch([1, 1, 2, 3]) }],
     transposeBatched: [x, scratch(), { m: 2, n: 3, lda: 2, ldb: 3, batch: 1 }],
@@ -113,6 +115,8 @@ function goodCalls(gpu, x) {
     explain: [x, x],
     batch: [() => 0],
     scope: [() => 0],
+    record: [() => 0],
+    compiled: [],
     flush: [],
     synchronize: [],
     memory: [],
@@ -120,7 +124,7 @@ function goodCalls(gpu, x) {
   const source = {
     permute: [1, 0],
     slice: [{ start: 0, stop: 2, step: 1 }, '1:'],
-    flip: [0],
+    flip: [0, 1],
     reshape: [[3, 2]],
     broadcastTo: [[2, 2, 3]],
     squeeze: [undefined],
@@ -131,7 +135,7 @@ function goodCalls(gpu, x) {
     clamp: [0, x],
     argIndex: [],
     bindTexture: [],
-    copy: [{ usage: 0 }],
+    copy: [{ usage: undefined, out: scratch() }],
     pad: [
       [
         [0, 1],
@@ -141,7 +145,7 @@ function goodCalls(gpu, x) {
     ],
     take: [[0, 1], 0, { out: scratch() }],
     argmax: [0, { out: scratch([3]) }],
-    argmin: [1],
+    argmin: [1, {}],
     read: [{ out: new Int32Array(6) }],
     asStrided: [layout],
     view: ['uint8'],
@@ -153,6 +157,7 @@ function goodCalls(gpu, x) {
     [x.reshape(6), { advance: [1] }],
     [scratch(), { set: [x], write: [{ data: new Int32Array(6), shape, stride: [3, 1] }, {}] }],
     [gpu.kernel(spec), { run: [{ a: x, o: scratch(), k: 1 }, { threads: [1] }], compile: [] }],
+    [gpu.record(() => x.flip().copy()), { run: [], encode: [gpu.device.createCommandEncoder()], compile: [] }],
   ];
 }
 
@@ -184,27 +189,6 @@ async function onlyRestrideErrors(what, call) {
 export async function everyFunctionRefusesOrWorks(gpu) {
   const [x, odd, draw] = [iota(gpu, [2, 3]), oddValues(gpu), seeded(7)];
   const calls = goodCalls(gpu, x);
-  const covered = [
-    'constructor',
-    'dispose',
-    'derived',
-    'viewed',
-    ...calls.flatMap(([, methods]) => Object.keys(methods)),
-  ];
-  for (const prototype of [
-    Source.prototype,
-    Tensor.prototype,
-    Object.getPrototypeOf(gpu),
-    Object.getPrototypeOf(calls.at(-1)[0]),
-  ]) {
-    const methods = Object.entries(Object.getOwnPropertyDescriptors(prototype)).filter(([, { value }]) => value);
-    equal(
-      methods.map(([name]) => name).filter((name) => !covered.includes(name)),
-      [],
-      'the methods left out',
-    );
-  }
-
   let refused = 0;
   for (const [target, methods] of calls) {
     for (const [name, good] of Object.entries(methods)) {
@@ -223,11 +207,82 @@ export async function everyFunctionRefusesOrWorks(gpu) {
       }
     }
   }
-  for (const key of ['device', 'onError', 'cacheBytes', 'wasm']) {
+  for (const key of ['device', 'onError', 'cacheBytes', 'kernels', 'wasm']) {
     for (const value of [null, NaN, -1, {}, true])
       refused += await onlyRestrideErrors(`init's ${key}`, () => init({ [key]: value }));
   }
   ok(refused > 8000, `${refused} refusals`);
   each(await x.read(), 6, (i) => i);
   equal(gpu.errors.filter((error) => error.code !== 'shader' && error.code !== 'out-of-bounds').map(String), []);
+}
+
+function methodsOf(object) {
+  const prototype = Object.getPrototypeOf(object);
+  if (prototype === Object.prototype) return [];
+  const own = Object.entries(Object.getOwnPropertyDescriptors(prototype)).filter(([, { value }]) => value);
+  return [...own.map(([name]) => name), ...methodsOf(prototype)];
+}
+
+export function noMethodIsLeftOut(gpu) {
+  const calls = goodCalls(gpu, iota(gpu, [2, 3]));
+  for (const [target] of calls) {
+    const ofItsClass = calls.filter(([other]) => other.constructor === target.constructor);
+    const covered = ['constructor', 'dispose', ...ofItsClass.flatMap(([, methods]) => Object.keys(methods))];
+    equal(
+      methodsOf(target).filter((name) => !covered.includes(name)),
+      [],
+      'the methods left out',
+    );
+  }
+}
+
+const refuses = (call, ...naming) => rejects((async () => call())(), 'invalid-argument', ...naming);
+
+export async function everyCallRefusesASurplusArgument(gpu) {
+  const x = iota(gpu, [2, 3]);
+  const out = gpu.zeros([2, 3], 'int32');
+  const variadic = ['permute', 'slice', 'flip', 'reshape', 'squeeze'];
+  for (const [target, methods] of goodCalls(gpu, x)) {
+    for (const [name, good] of Object.entries({ ...methods, ...(target.dispose && { dispose: [] }) })) {
+      await refuses(() => target[name](...good, { out }), ...(variadic.includes(name) ? [] : [name, 'at most']));
+    }
+  }
+  await refuses(() => init({}, {}), 'init', 'at most');
+  await refuses(() => isSupported(1), 'isSupported', 'at most');
+  for (const [name, call] of Object.entries(reference).filter(([name]) => /^[a-z]/.test(name)))
+    await refuses(() => call(...Array(4).fill(new Int32Array(1))), name, 'at most');
+  equal([await x.read(), await out.read()], [[0, 1, 2, 3, 4, 5], Array(6).fill(0)]);
+}
+
+export async function everyObjectOfOptionsRefusesAnUnknownKey(gpu) {
+  const notOptions = ['transform 0', 'write 0'];
+  for (const [target, methods] of goodCalls(gpu, iota(gpu, [2, 3]))) {
+    for (const [name, good] of Object.entries(methods)) {
+      for (const [k, value] of good.entries()) {
+        if (value?.constructor !== Object || notOptions.includes(`${name} ${k}`)) continue;
+        await refuses(() => target[name](...good.with(k, { ...value, unknown: 1 })), 'unknown');
+      }
+    }
+  }
+}
+
+export async function flipAndSqueezeTakeSeveralAxes(gpu) {
+  const x = iota(gpu, [2, 3]);
+  for (const flipped of [x.flip(0, 1), x.flip([1, 0]), x.flip(-1, 0), x.flip(), x.add(0).flip(0, 1)])
+    equal(await flipped.read(), [5, 4, 3, 2, 1, 0]);
+  equal(await x.flip([]).read(), [0, 1, 2, 3, 4, 5]);
+  const padded = x.reshape(1, 1, 6, 1);
+  equal(
+    [padded.squeeze(0, 1), padded.squeeze([-1, 0]), padded.squeeze(), padded.squeeze([])].map(({ shape }) => shape),
+    [[6, 1], [1, 6], [6], [1, 1, 6, 1]],
+  );
+  for (const call of [
+    () => x.flip(0, -2),
+    () => x.flip(0, 2),
+    () => x.flip([0], 1),
+    () => x.flip(undefined, 1),
+    () => padded.squeeze(0, 0),
+  ])
+    throws(call, 'invalid-argument');
+  throws(() => padded.squeeze(0, 2), 'invalid-dimensions');
 }

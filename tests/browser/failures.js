@@ -1,6 +1,6 @@
 // Failures that only the GPU sees, and many things at once.
 
-import { each, equal, iota, ok, rejects, throws } from './support.js';
+import { each, equal, iota, ok, open, pixelsOf, rejects, throws } from './support.js';
 
 /** Makes the next buffer fail as it does when memory runs out: it is invalid, and its scope says why. */
 function exhaustOnce(device) {
@@ -110,4 +110,102 @@ export async function aTextureThatTheDeviceRefusesHarmsNothingElse(gpu) {
   equal(await before.read(), [0, 1, 2, 3]);
   await rejects(gpu.synchronize(), 'gpu');
   throws(() => gpu.toTexture(gpu.zeros([2, 2]), { format: 'depth32float' }), 'unsupported', 'depth32float');
+}
+
+export async function workThatFailsShowsNoOldData(gpu) {
+  const [shape, dtype] = [[8, 8], 'uint32'];
+  const x = gpu.zeros(shape, dtype);
+  const mistaken = gpu.transform({ x }, 'x + nope');
+  const destroyed = gpu.wrap(gpu.device.createBuffer({ size: 256, usage: x.copy().buffer.usage }), { shape, dtype });
+  destroyed.buffer.destroy();
+  const leaveOldData = () => {
+    const old = [256, 256, 256, 512, 512].map((bytes) => gpu.from(new Uint8Array(bytes).fill(77)));
+    old.forEach((tensor) => tensor.dispose());
+  };
+  // A wrap in another context knows nothing of the failure, so it sees the bytes.
+  const witness = await open({ device: gpu.device });
+  for (const [source, code] of [
+    [mistaken, 'shader'],
+    [destroyed, 'gpu'],
+  ]) {
+    for (const [name, make] of Object.entries({
+      copy: () => source.copy(),
+      batch: () => gpu.batch(() => source.copy()),
+      concat: () => gpu.concat([source, x]),
+      pad: () =>
+        source.pad([
+          [4, 4],
+          [0, 0],
+        ]),
+      take: () => source.take([0, 1, 2, 3, 4, 5, 6, 7], 0),
+      derived: () => source.copy().permute().copy(),
+    })) {
+      leaveOldData();
+      const result = make();
+      ok(
+        !(await witness.wrap(result.buffer, { dtype: 'uint8' }).read()).includes(77),
+        `no old data in ${name} (${code})`,
+      );
+      await rejects(result.read(), code);
+    }
+    for (const picture of [() => source.cast('uint8'), () => source.copy().view('uint8')]) {
+      const canvas = new OffscreenCanvas(1, 1);
+      gpu.draw(gpu.constant(77, { shape: picture().shape, dtype: 'uint8' }), new OffscreenCanvas(1, 1));
+      leaveOldData();
+      gpu.draw(picture(), canvas);
+      ok(!(await pixelsOf(canvas)).includes(77), `no old data on a canvas (${code})`);
+    }
+    leaveOldData();
+    ok(
+      !(await witness.fromTexture(gpu.toTexture(source)).view('uint8').read()).includes(77),
+      'no old data in a texture',
+    );
+  }
+}
+
+export async function aReadThatRunsOutOfHostMemoryHarmsNothingElse(gpu) {
+  const x = iota(gpu, [3]);
+  const exhausted = () => {
+    throw new RangeError('simulated');
+  };
+  for (const [method, failing] of [
+    ['mapAsync', async () => exhausted()],
+    ['getMappedRange', exhausted],
+  ]) {
+    const original = GPUBuffer.prototype[method];
+    GPUBuffer.prototype[method] = () => ((GPUBuffer.prototype[method] = original), failing());
+    await rejects(x.read(), 'out-of-memory');
+    equal(
+      [await x.read(), await x.flip().read()],
+      [
+        [0, 1, 2],
+        [2, 1, 0],
+      ],
+      method,
+    );
+    await gpu.synchronize();
+  }
+}
+
+export async function aCompileThatRunsOutOfMemorySaysSo(gpu) {
+  const { device } = gpu;
+  await gpu.compiled();
+  const { pushErrorScope, popErrorScope, createComputePipeline } = device;
+  const scopes = [];
+  Object.assign(device, {
+    pushErrorScope: (filter) => (scopes.push({ filter }), pushErrorScope.call(device, filter)),
+    popErrorScope() {
+      const { error } = scopes.pop();
+      return popErrorScope.call(device).then((real) => error ?? real);
+    },
+    createComputePipeline(descriptor) {
+      const scope = scopes.findLast(({ filter }) => filter === 'out-of-memory');
+      if (scope) scope.error = new GPUOutOfMemoryError('simulated');
+      return createComputePipeline.call(device, descriptor);
+    },
+  });
+  const kernel = gpu.kernel({ outputs: { o: 'int32' }, body: 'o = 1;' });
+  await rejects(kernel.compile(), 'out-of-memory');
+  delete device.createComputePipeline;
+  equal(await iota(gpu, [2]).flip().read(), [1, 0]);
 }

@@ -11,7 +11,7 @@ export async function aGridPast65535Workgroups(gpu) {
   );
   // A plain copy moves 4,096 bytes a workgroup. This is one vector more, and then one element.
   const length = 65535 * 1024 + 4;
-  const roomy = await init();
+  const roomy = await init({ kernels: 'tuned' });
   const source = iota(roomy, [length]);
   const copy = source.copy();
   const steps = roomy.explain(copy, source);

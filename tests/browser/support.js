@@ -2,6 +2,9 @@
 
 import { init, RestrideError } from 'restride';
 
+// For workers, which import this file alone.
+export { init };
+
 /** JSON writes NaN and the infinities as null, and -0 as 0. */
 function spelt(item) {
   if (ArrayBuffer.isView(item)) return [...item];
@@ -64,6 +67,46 @@ export async function open(options) {
   const errors = [];
   const gpu = await init({ device: await defaultDevice(), onError: (error) => errors.push(error), ...options });
   return Object.assign(gpu, { errors });
+}
+
+/** Runs a check on a context of each kind of kernel. */
+export async function onBothTiers(check) {
+  for (const kernels of ['general', 'tuned']) {
+    const gpu = await open({ kernels });
+    await check(gpu).finally(() => gpu.device.destroy());
+  }
+}
+
+export const nextTask = (milliseconds = 0) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Runs a test, given this module, with a wasm of its own. `prepare` runs before restride loads. */
+export async function inWorker(run, prepare = () => {}) {
+  const code = `(${prepare})();
+    import('${new URL('support.js', location)}').then(${run}).then(
+      () => postMessage(''),
+      (error) => postMessage(String(error)),
+    );`;
+  const worker = new Worker(URL.createObjectURL(new Blob([code], { type: 'text/javascript' })), { type: 'module' });
+  const { data, message } = await new Promise((end) => Object.assign(worker, { onmessage: end, onerror: end }));
+  worker.terminate();
+  if (data !== '') throw new Error(data ?? message);
+}
+
+/** The buffers that a device has made and not destroyed, and the most bytes that they have held at once. */
+export function watchBuffers(device) {
+  const watch = { live: new Set(), bytes: 0, peakBytes: 0 };
+  const { createBuffer } = device;
+  device.createBuffer = (descriptor) => {
+    const buffer = createBuffer.call(device, descriptor);
+    watch.live.add(buffer);
+    watch.peakBytes = Math.max(watch.peakBytes, (watch.bytes += buffer.size));
+    buffer.destroy = () => {
+      if (watch.live.delete(buffer)) watch.bytes -= buffer.size;
+      GPUBuffer.prototype.destroy.call(buffer);
+    };
+    return buffer;
+  };
+  return watch;
 }
 
 /** Collects the arguments of each call of a method. */

@@ -31,6 +31,9 @@ const suites = chosen(
     .map((file) => file.slice(0, -3)),
 ).map((name) => `${name}.js`);
 
+/** These make each call once, so by default they would meet only the general kernels. */
+const ALSO_TUNED = ['pitfalls.js'];
+
 // A folder for each run, so that several may go on at once.
 mkdirSync('build', { recursive: true });
 const OUT = mkdtempSync('build/browser-tests-');
@@ -77,10 +80,10 @@ test('every page with code is run', { skip: !!process.env.ONLY_SUITES }, () => {
   );
 });
 
-async function runInPage(suite, name) {
+async function runInPage(suite, name, kernels) {
   const { open } = await import('./support.js');
   const run = (await import(`./${suite}`))[name];
-  const gpu = run.length ? await open() : undefined;
+  const gpu = run.length ? await open({ kernels }) : undefined;
   try {
     await run(gpu);
   } finally {
@@ -100,8 +103,12 @@ describe('in a browser', { concurrency: true }, () => {
       for (const suite of suites) {
         describe(suite, () => {
           before(() => page.goto(server.url));
-          for (const name of metafile.outputs[`${OUT}/${suite}`].exports)
-            test(name, { timeout: 90_000 }, () => page.evaluate(runInPage, suite, name));
+          for (const name of metafile.outputs[`${OUT}/${suite}`].exports) {
+            const add = (title, kernels) =>
+              test(title, { timeout: 180_000 }, () => page.evaluate(runInPage, suite, name, kernels));
+            add(name, 'auto');
+            if (ALSO_TUNED.includes(suite)) add(`${name}, tuned`, 'tuned');
+          }
         });
       }
     });
