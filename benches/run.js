@@ -49,18 +49,23 @@ async function inNewBrowser(name, use) {
 const rowsOf = (name, call) =>
   inNewBrowser(name, (page) => /** @type {Promise<Row[]>} */ (page.evaluate(`bench.${call}`)));
 
+/**
+ * A page that fails costs one contestant's rows, and not the group's.
+ * @type {(method: string, contestant: string) => Promise<Row[]>}
+ */
+const firstRows = (method, contestant) =>
+  rowsOf('first', `${method}('${contestant}')`).catch((error) => [
+    { name: method, times: {}, failures: { [contestant]: String(error) } },
+  ]);
+
 /** Contestants take turns, each time in a browser of their own. */
 async function first() {
   const rows = [];
-  for (const call of ['setUp', 'firstCalls'])
+  for (const method of ['setUp', 'firstCalls'])
     for (let round = 0; round < Number(values.rounds); round++)
-      for (const contestant of ['restride', ...(withPeers ? PEER_NAMES : []), 'by hand']) {
-        const failed = (/** @type {unknown} */ error) => [
-          { name: call, times: {}, failures: { [contestant]: String(error) } },
-        ];
-        rows.push(...(await rowsOf('first', `${call}('${contestant}')`).catch(failed)));
-      }
-  return [...medianRows(rows), ...(await rowsOf('first', 'tuning()'))];
+      for (const contestant of ['restride', ...(withPeers ? PEER_NAMES : []), 'by hand'])
+        rows.push(...(await firstRows(method, contestant)));
+  return [...medianRows(rows), ...(await firstRows('tuning', 'restride'))];
 }
 
 /** @type {(group: string) => Promise<Row[]>} */

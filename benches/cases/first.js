@@ -1,7 +1,7 @@
 // Operations of the size that apps have, for first calls and for the way to a tuned kernel.
 
 import { argmax, normalize, userKernel } from './computations.js';
-import { permutation } from './moves.js';
+import { dense, move, permutation } from './moves.js';
 
 /** @import { DType } from 'restride' */
 /** @import { Case, Move } from '../types.js' */
@@ -50,5 +50,10 @@ export const REPEATED = [
   permute('float16', [16, 64, 55, 55], [1, 0, 2, 3]),
   permute('uint8', [513, 513, 3], [2, 0, 1]),
   permute('complex128', [64, 64, 55], [1, 0, 2]),
-  permute('float32', [9, 11, 13, 15, 67], [3, 2, 1, 0, 4]),
+  permute('float32', [513, 513, 3], [2, 0, 1]),
+  permute('uint8', [3, 1080, 1920], [1, 2, 0]),
+  move('uint8 513x513 into one of three channels', 'uint8', [513 * 513], dense([513 * 513]), {
+    strides: [3],
+    offset: 1,
+  }),
 ];

@@ -4,13 +4,23 @@ import { product, widthOf } from '../cases/moves.js';
 import { hostNoise } from '../page/raw.js';
 
 /** @import { Gpu, Tensor } from 'restride' */
-/** @import { Case, Run } from '../types.js' */
+/** @import { Case, Move, Run } from '../types.js' */
 
-/** @type {(gpu: Gpu, job: Case) => Run} */
+/** @type {(gpu: Gpu, x: Tensor, move: Move) => Tensor} */
+function moved(gpu, x, { peers, dtype, shape, from, to }) {
+  if (peers) return x.permute(peers.axes).copy();
+  const last = shape.reduce((sum, extent, k) => sum + (extent - 1) * to.strides[k], to.offset);
+  const y = gpu.zeros([last + 1], dtype);
+  y.asStrided({ shape, ...to }).set(x.asStrided({ shape, ...from }));
+  return y;
+}
+
+/**
+ * A move's source must be dense, in some order.
+ * @type {(gpu: Gpu, job: Case) => Run}
+ */
 export function allocating(gpu, job) {
-  const input = 'from' in job ? job.peers && { ...job.peers, dtype: job.dtype } : job.input;
-  if (!input) throw new Error(`${job.name} has no dense input`);
-  const { dtype, shape } = input;
+  const { dtype, shape } = 'from' in job ? { ...job, ...job.peers } : (job.input ?? job);
   const bytes = product(shape) * widthOf(dtype);
   const x = gpu.from(hostNoise(bytes).slice(0, bytes), { dtype, shape });
   gpu.flush();
@@ -20,7 +30,7 @@ export function allocating(gpu, job) {
     device: gpu.device,
     once() {
       y?.dispose();
-      if ('from' in job) y = x.permute(job.peers?.axes ?? []).copy();
+      if ('from' in job) y = moved(gpu, x, job);
       else job.restride(gpu, x, (y = gpu.empty(job.shape, job.dtype)));
       gpu.flush();
     },
