@@ -7,7 +7,7 @@ import { init } from 'restride';
 import * as THREE from 'three/webgpu';
 import { onnxModel } from '../../benches/onnx-model.js';
 import * as recipes from '../../docs/recipes.md';
-import { each, equal, iota, ok, pixelsOf, seeded, spy } from './support.js';
+import { each, equal, iota, ok, open, pixelsOf, seeded, spy } from './support.js';
 
 /** Each class scores one colour channel, but for the last, which wins where all are dark. */
 const WEIGHTS = [
@@ -200,29 +200,39 @@ export const threeOnOurDevice = () =>
     return { gpu, renderer: await new THREE.WebGPURenderer({ canvas, device: gpu.device }).init() };
   });
 
-export async function volume(gpu) {
-  const [side, extents] = [512, [200, 150, 300]];
+async function checkVolume(gpu, side, extents) {
+  const [[depth, height, width], index] = [extents, side - 111];
   const voxel = (z, y, x) => (z * 7919 + y * 523 + x) & 0xffff;
   function* chunks() {
     const starts = extents.map((extent) => Array.from({ length: Math.ceil(side / extent) }, (_, k) => k * extent));
     for (const origin of starts[0].flatMap((z) => starts[1].flatMap((y) => starts[2].map((x) => [z, y, x])))) {
-      const data = new Uint16Array(200 * 150 * 300);
-      for (let i = 0, z = 0; z < 200; z++)
-        for (let y = 0; y < 150; y++)
-          for (let x = 0; x < 300; x++) data[i++] = voxel(origin[0] + z, origin[1] + y, origin[2] + x);
-      yield { origin, chunk: { data, shape: extents, stride: [150 * 300, 300, 1] } };
+      const data = new Uint16Array(depth * height * width);
+      for (let i = 0, z = 0; z < depth; z++)
+        for (let y = 0; y < height; y++)
+          for (let x = 0; x < width; x++) data[i++] = voxel(origin[0] + z, origin[1] + y, origin[2] + x);
+      yield { origin, chunk: { data, shape: extents, stride: [height * width, width, 1] } };
     }
   }
   const whole = recipes.assemble(gpu, [side, side, side], chunks());
   for (const axis of [0, 1, 2]) {
-    each(await recipes.reslice(whole, axis, 401).read(), side * side, (i) =>
-      voxel(...[i >> 9, i & 511].toSpliced(axis, 0, 401)),
+    each(await recipes.reslice(whole, axis, index).read(), side * side, (i) =>
+      voxel(...[Math.floor(i / side), i % side].toSpliced(axis, 0, index)),
     );
   }
   const texture = recipes.asTexture(gpu, whole);
   equal([texture.dimension, texture.format, texture.depthOrArrayLayers], ['3d', 'r16uint', side]);
-  each(await gpu.fromTexture(texture).read(), side ** 3, (i) => voxel(i >> 18, (i >> 9) & 511, i & 511));
+  each(await gpu.fromTexture(texture).read(), side ** 3, (i) =>
+    voxel(Math.floor(i / side / side), Math.floor(i / side) % side, i % side),
+  );
   texture.destroy();
+}
+
+export const volume = (gpu) => checkVolume(gpu, 128, [50, 37, 75]);
+
+export async function volumeLargerThanABinding() {
+  // A software adapter takes minutes to move this much with the general kernel.
+  const gpu = await open({ kernels: 'tuned' });
+  await checkVolume(gpu, 512, [200, 150, 300]).finally(() => gpu.device.destroy());
 }
 
 const createTarget = (device) =>
