@@ -13,7 +13,7 @@ struct Axis {
     stride: Cursor,
 }
 
-// Every index is a constant once the loops are unrolled, so this costs no memory.
+// Every index is a constant once we or the driver unroll the loops, so this costs no memory.
 var<private> axes: array<Axis, RANK - 2>;
 
 fn extent(axis: i32) -> i32 {

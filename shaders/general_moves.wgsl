@@ -3,13 +3,11 @@
 // An entry's flags are its width. They are negative if it moves within the destination's buffer,
 // which cannot be bound a second time.
 
-alias Unit = u32;
-
 fn width_of(entry: u32) -> i32 {
     return abs(table[entry].w);
 }
 
-fn load_element(entry: u32, at: Place) -> Unit {
+fn load_element(entry: u32, at: Place) -> u32 {
     let byte = u32(at[0].z * width_of(entry));
     var word: u32;
     if (table[entry].w < 0) {

@@ -6,8 +6,8 @@
 alias Place = array<vec4i, PLACE_ROWS>;
 
 fn find_place(first_row: u32, index: u32, at: ptr<function, Place>) {
-    for (var k = 0u; k < PLACE_ROWS; k++) {
-        (*at)[k] = table[first_row + k];
+    for (var k = 0; k < PLACE_ROWS; k++) {
+        (*at)[k] = table[first_row + u32(k)];
     }
     let last_row = first_row + u32((*at)[0].x) * PLACE_ROWS;
     var rest = index;
@@ -20,7 +20,7 @@ fn find_place(first_row: u32, index: u32, at: ptr<function, Place>) {
 }
 
 fn step_place(at: ptr<function, Place>, row: u32, steps: u32) {
-    for (var k = 0u; k < PLACE_ROWS; k++) {
-        (*at)[k] += table[row + k] * i32(steps);
+    for (var k = 0; k < PLACE_ROWS; k++) {
+        (*at)[k] += table[row + u32(k)] * i32(steps);
     }
 }

@@ -11,11 +11,13 @@ use std::sync::atomic::Ordering::Relaxed;
 const MOST_PIPELINES: usize = 256;
 const MOST_WANTED: usize = 1024;
 /// A tuned kernel takes as long to compile as thousands of runs save, so a few calls must show that more will come.
-const CALLS_BEFORE_COMPILING: u32 = 8;
+const CALLS_BEFORE_COMPILING: i64 = 8;
+/// Each time that a call writes this much, it counts as one more.
+const BYTES_WORTH_A_CALL: i64 = 16 << 20;
 const MOVES: Shader = Shader::General(GeneralKernel::Moves);
 
 enum Wanted {
-    Counting { calls: u32, last_call: u64 },
+    Counting { calls: i64, last_call: u64 },
     Compiling(Compiling),
 }
 
@@ -116,10 +118,13 @@ impl Pipelines {
         if self.wanted.len() >= MOST_WANTED {
             self.wanted.retain(|_, wanted| matches!(wanted, Wanted::Compiling(compiling) if compiling.get().is_none()));
         }
+        let pieces = recording.dispatches().filter_map(|dispatch| dispatch.piece.as_ref());
+        let weight =
+            1 + pieces.map(|piece| piece.layout.size() * piece.dtype.width()).sum::<i64>() / BYTES_WORTH_A_CALL;
         for shader in tuned_shaders(recording).filter(|shader| !self.ready.contains_key(shader)) {
             let wanted = self.wanted.entry(shader.clone()).or_insert(Wanted::Counting { calls: 0, last_call: 0 });
             let Wanted::Counting { calls, last_call } = wanted else { continue };
-            *calls += u32::from(std::mem::replace(last_call, self.clock) != self.clock);
+            *calls += weight * i64::from(std::mem::replace(last_call, self.clock) != self.clock);
             if is_urgent || *calls >= CALLS_BEFORE_COMPILING {
                 *wanted = Wanted::Compiling(self.background.compile(device, shader.program(), shader.name()));
             }

@@ -6,14 +6,19 @@ import { DTYPES, FACTS, type DType } from './dtypes.js';
 /** Deeper than any rank, so that an array that holds itself is refused. */
 const DEEPEST = 33;
 
+/** A loop, since `some` boxes each number. */
+function holdsObjects(items: unknown[]): boolean {
+  for (let i = 0; i < items.length; i++) if (typeof items[i] === 'object') return true;
+  return false;
+}
+
 export function flatten(data: unknown, name: string): { items: unknown[]; shape: number[] } {
   // A detached array looks empty, and `list` refuses it.
   if (isList(data) && !data.length) list(data, name);
   const shape: number[] = [];
   for (let level = data; isList(level) && shape.length < DEEPEST; level = level[0]) shape.push(level.length);
   if (shape.reduce((a, b) => a * b, 1) > 2 ** 27) refuse(name, data, 'a typed array at this size', 'limit-exceeded');
-  if (Array.isArray(data) && shape.length === 1 && !data.some((item) => typeof item === 'object'))
-    return { items: data, shape };
+  if (Array.isArray(data) && shape.length === 1 && !holdsObjects(data)) return { items: data, shape };
   const items: unknown[] = [];
   const visit = (level: unknown, depth: number): void => {
     if (isList(level) ? level.length !== shape[depth] : depth < shape.length)

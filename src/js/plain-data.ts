@@ -19,9 +19,21 @@ function areNumbers(items: unknown[]): items is number[] {
   return true;
 }
 
+/** The commonest conversion, in one pass. It gives nothing unless all are numbers. */
+function asFloat32(items: unknown[]): Uint8Array | undefined {
+  const floats = new Float32Array(items.length);
+  for (let i = 0; i < floats.length; i++) {
+    const item = items[i];
+    if (typeof item !== 'number') return undefined;
+    floats[i] = item;
+  }
+  return new Uint8Array(floats.buffer);
+}
+
 function convert(items: unknown[], dtype: DType): Uint8Array {
+  const floats = dtype === 'float32' && asFloat32(items);
+  if (floats) return floats;
   const isNumbers = areNumbers(items);
-  if (isNumbers && dtype === 'float32') return new Uint8Array(new Float32Array(items).buffer);
   const [width] = FACTS[dtype];
   const bytes = new Uint8Array(items.length * width);
   for (let start = 0; start < items.length; start += CONVERTED_AT_ONCE) {

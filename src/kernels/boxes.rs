@@ -158,6 +158,8 @@ impl<'a> Boxes<'a> {
             launch.divisors[axis] = Divisor::small(launch.space.axes[axis].extent);
         }
         launch.kernel.spread = Some(Spread { run, spacing });
+        // Unrolled, it runs no faster and takes half as long again to compile.
+        launch.kernel.keeps_loops = true;
         launch.add_constants(constants.named());
         launch.add_parameters(self.parameters(unit_bytes).named());
         launch

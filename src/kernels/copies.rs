@@ -1,6 +1,6 @@
 //! Many small copies between two buffers as one dispatch of the general kernel, as long as none depends on another.
 
-use super::general::{grid, into_words, push_entry};
+use super::general::{fits_grid, grid, into_words, push_entry};
 use crate::layout::Space;
 use crate::limits::Limits;
 use crate::source::View;
@@ -76,7 +76,13 @@ impl SmallCopy {
         }
         let mut entry = Vec::with_capacity(ENTRY_WORDS);
         let units = push_entry(&mut entry, &space, width, read.is_some());
-        Some(SmallCopy { entry, units, written, read, fills_destination: dst.fills_memory() })
+        fits_grid(units, limits).then(|| SmallCopy {
+            entry,
+            units,
+            written,
+            read,
+            fills_destination: dst.fills_memory(),
+        })
     }
 
     pub fn is_within_one_buffer(&self) -> bool {

@@ -7,7 +7,8 @@ use crate::recording::{Dispatch, Shader};
 use crate::source::{Op, is_plain_move};
 use crate::wgsl::{Access, GENERAL_THREADS, GeneralKernel, Word, place_rows};
 
-pub(crate) fn dispatch(piece: &Piece, limits: &Limits, reason: &'static str) -> Dispatch {
+/// `None` if the piece needs too many workgroups.
+pub(crate) fn dispatch(piece: &Piece, limits: &Limits, reason: &'static str) -> Option<Dispatch> {
     let (task, mut space) = (piece.task, piece.space.clone());
     let mut table = Vec::new();
     let (kernel, units) = if is_plain_move(&task.terms) && task.terms[0].op == (Op::Load { atomic: false }) {
@@ -22,7 +23,7 @@ pub(crate) fn dispatch(piece: &Piece, limits: &Limits, reason: &'static str) -> 
         let units = push_entry(&mut table, &space, piece.width(0), false);
         (GeneralKernel::Computed { accesses, terms: task.terms.clone() }, units)
     };
-    Dispatch {
+    fits_grid(units, limits).then(|| Dispatch {
         shader: Shader::General(kernel),
         arguments: piece.arguments(&piece.space),
         scalars: task.constants.clone(),
@@ -30,12 +31,18 @@ pub(crate) fn dispatch(piece: &Piece, limits: &Limits, reason: &'static str) -> 
         grid: grid(units, 1, limits),
         piece: piece.destination(),
         reason,
-    }
+    })
 }
 
-/// Where the device allows too few workgroups, each thread takes several units.
+pub(super) fn fits_grid(units: i64, limits: &Limits) -> bool {
+    ceil_div(ceil_div(units, GENERAL_THREADS), limits.workgroups_per_axis) <= limits.workgroups_per_axis
+}
+
+/// The units take the first axis, and the last too if they need it.
 pub(super) fn grid(most_units: i64, entries: usize, limits: &Limits) -> [u32; 3] {
-    [ceil_div(most_units, GENERAL_THREADS).min(limits.workgroups_per_axis) as u32, entries as u32, 1]
+    let workgroups = ceil_div(most_units, GENERAL_THREADS);
+    let layers = ceil_div(workgroups, limits.workgroups_per_axis).max(1);
+    [ceil_div(workgroups, layers) as u32, entries as u32, layers as u32]
 }
 
 /// Makes a plain move one of whole words where it can be, and gives the new width.

@@ -53,6 +53,7 @@ impl Launch {
     ) -> Launch {
         let kernel = Kernel {
             template,
+            keeps_loops: false,
             rank: space.axes.len(),
             workgroup_size: THREADS,
             dst_dtype: piece.task.dst_dtype,

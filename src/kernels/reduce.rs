@@ -36,7 +36,8 @@ pub(crate) fn lanes(count: i64, step_bytes: i64) -> i64 {
 }
 
 /// Axis 0 of the piece is scanned, and its last two operands are the edges.
-pub(crate) fn launch(piece: &Piece) -> Launch {
+/// Untuned, it has one load in flight and compiles sooner.
+pub(crate) fn launch(piece: &Piece, is_tuned: bool) -> Launch {
     let (scanned, results) = (&piece.space.axes[0], &piece.space.axes[1..]);
     let lanes = lanes(scanned.extent, piece.source_step(scanned));
     let mut space = Space { axes: vec![piece.space.still_axis(1); 2], offsets: piece.space.offsets.clone() };
@@ -44,13 +45,14 @@ pub(crate) fn launch(piece: &Piece) -> Launch {
     let constants = Constants {
         walk_axes: push_padded(&mut space, results),
         lanes,
-        batch: BATCH,
+        batch: if is_tuned { BATCH } else { 1 },
         tree_levels: lanes.ilog2().into(),
         shared_slots: if lanes == 1 { 1 } else { THREADS },
         stores_index: (piece.width(0) == 4).into(),
     };
     let threads = piece.space.size() / scanned.extent * lanes;
     let mut launch = Launch::new(piece, &REDUCE, space, piece.single_store(), None, threads);
+    launch.kernel.keeps_loops = !is_tuned;
     launch.add_constants(constants.named());
     launch
 }

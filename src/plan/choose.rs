@@ -57,7 +57,7 @@ fn tuned(launch: Launch, reason: &'static str) -> Result<Choice, Crowded> {
 
 pub(super) fn choose(piece: &Piece, tuning: &Tuning, limits: &Limits) -> Result<Choice, Crowded> {
     if piece.task.reduces {
-        return tuned(reduce::launch(piece), "it reduces an axis");
+        return tuned(reduce::launch(piece, tuning.allows_tuned_kernels), "it reduces an axis");
     }
     if let Some(reason) = reason_to_stay_general(piece, tuning, limits) {
         return Ok(Choice { launch: None, reason });

@@ -10,6 +10,8 @@ use crate::source::{Expr, View};
 
 /// Threads that fill a large GPU. Fewer results than this are found in parts.
 const BUSY_THREADS: i64 = 1 << 17;
+/// A second round needs a second kernel, and a thread scans this many in a fraction of that compile.
+const LONGEST_GENERAL_SCAN: i64 = 4096;
 
 impl Plan {
     /// Finds the greatest candidate along the last axis, which is not empty. A destination of the
@@ -32,7 +34,9 @@ impl Plan {
         let bindable = (self.limits.binding_bytes / 2 / buffers.map(step).max().unwrap_or(0).max(1)).max(1);
         let lanes = lanes(count, step(task.main));
         let parts = ceil_div(BUSY_THREADS, dst.layout.size() * lanes).min(count / (lanes * BATCH)).max(1);
-        let length = ceil_div(count, if count < 64 * lanes.min(32) { 1 } else { parts }).min(bindable);
+        let longest_whole =
+            if self.tuning.allows_tuned_kernels { 64 * lanes.min(32) } else { LONGEST_GENERAL_SCAN * lanes };
+        let length = ceil_div(count, if count < longest_whole { 1 } else { parts }).min(bindable);
         if length == count {
             return self.split(&task, space);
         }

@@ -49,7 +49,7 @@ impl Plan {
         };
         let dispatch = match choose(&piece, &self.tuning, &self.limits) {
             Ok(Choice { launch: Some(launch), reason }) => launch.dispatch(&piece, &self.limits, reason),
-            Ok(Choice { launch: None, reason }) => Some(general::dispatch(&piece, &self.limits, reason)),
+            Ok(Choice { launch: None, reason }) => general::dispatch(&piece, &self.limits, reason),
             Err(crowded) => return self.spread_out(task, &space, crowded),
         };
         match dispatch {

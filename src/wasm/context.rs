@@ -1,6 +1,7 @@
 //! A context as JavaScript holds it: opening, submission, memory and programs.
 
-use super::convert::{integers, pack, promise, unpack, when_done};
+use super::convert::{integers, promise, when_done};
+use super::packing::{pack, unpack};
 use crate::context::Context;
 use crate::engine::platform::{adopt, raw};
 use crate::engine::{self, Kernels, Options, request_device};
@@ -8,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::layout::Layout;
 use crate::source::Expr;
 use js_sys::{Array, Function, Promise};
+use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -30,7 +32,7 @@ pub fn open(
     };
     let on_error = Box::new(move |error: &Error| drop(on_error.call1(&JsValue::NULL, &error.clone().into())));
     let options = Options { cache_bytes: cache_bytes as i64, limits: None, kernels, on_error };
-    let requested = request_device(adopt::instance(&device));
+    let requested = adopt::without_canvases(request_device(adopt::instance(&device)));
     Ok(promise(Box::pin(async move {
         Ok(Engine(Context(engine::Engine::new(requested.await?, owns_device, options)?)).into())
     })))
@@ -38,7 +40,7 @@ pub fn open(
 
 impl Engine {
     /// Refuses one that was disposed.
-    pub(super) fn source(&self, bytes: &[u8]) -> Result<Expr> {
+    pub(super) fn source(&self, bytes: &[u8]) -> Result<Rc<Expr>> {
         let source = unpack(bytes);
         self.0.state().check(&source).map(|()| source)
     }
@@ -51,7 +53,7 @@ impl Engine {
 #[wasm_bindgen]
 impl Engine {
     pub fn zeros(&self, shape: &[f64], dtype: &str, usage: u32) -> Result<Vec<u8>> {
-        Ok(pack(&self.0.zeros(&integers(shape), dtype.parse()?, adopt::usages(usage))?))
+        Ok(pack(self.0.zeros(&integers(shape), dtype.parse()?, adopt::usages(usage))?))
     }
 
     pub fn wrap(
@@ -63,11 +65,11 @@ impl Engine {
         offset: f64,
     ) -> Result<Vec<u8>> {
         let layout = Layout::new(&integers(shape), strides.as_deref().map(integers).as_deref(), offset as i64)?;
-        Ok(pack(&self.0.wrap(&adopt::buffer(self.device(), &buffer), dtype.parse()?, layout)?))
+        Ok(pack(self.0.wrap(&adopt::buffer(self.device(), &buffer), dtype.parse()?, layout)?))
     }
 
     pub fn buffer(&self, tensor: &[u8]) -> Result<JsValue> {
-        Ok(raw::<_, JsValue>(self.0.lend_buffer(&self.source(tensor)?)?.as_webgpu()).clone())
+        Ok(raw::<_, JsValue>(self.0.lend_buffer(&*self.source(tensor)?)?.as_webgpu()).clone())
     }
 
     pub fn release(&self, id: f64, disposing: bool) {
@@ -82,7 +84,7 @@ impl Engine {
 
     /// For each step, its kernel, reason, WGSL and grid.
     pub fn explain(&self, dst: &[u8], source: &[u8]) -> Result<Array> {
-        let steps = self.0.explain(&self.source(dst)?, &self.source(source)?)?;
+        let steps = self.0.explain(&*self.source(dst)?, &*self.source(source)?)?;
         let grid = |grid: [u32; 3]| grid.into_iter().map(JsValue::from).collect::<Array>();
         Ok(steps
             .into_iter()

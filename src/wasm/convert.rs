@@ -2,18 +2,8 @@
 
 use crate::error::{Result, error};
 use crate::scalar::Scalar;
-use crate::source::Expr;
 use js_sys::{Array, Function, Promise};
 use wasm_bindgen::prelude::*;
-
-/// A source lives in JavaScript as these bytes, so that a view holds no wasm memory.
-pub(super) fn pack(source: &Expr) -> Vec<u8> {
-    postcard::to_extend(source, Vec::with_capacity(128)).expect("a vector has room for any source")
-}
-
-pub(super) fn unpack(bytes: &[u8]) -> Expr {
-    postcard::from_bytes(bytes).expect("TypeScript hands back only what `pack` gave it")
-}
 
 pub(super) fn integers(numbers: &[f64]) -> Vec<i64> {
     numbers.iter().map(|&number| number as i64).collect()

@@ -1,7 +1,8 @@
 //! Host data in JavaScript's memory, to tensors and back.
 
 use super::context::Engine;
-use super::convert::{integers, pack, promise, scalar};
+use super::convert::{integers, promise, scalar};
+use super::packing::pack;
 use crate::dtype::DType;
 use crate::engine::HostBytes;
 use crate::engine::platform::{adopt, raw};
@@ -77,18 +78,18 @@ impl Engine {
     ) -> Result<Vec<u8>> {
         let strides = strides.as_deref().map(integers);
         let at = Strided { strides: strides.as_deref(), offset: offset.map(|offset| offset as i64) };
-        Ok(pack(&self.0.upload(data, dtype.parse()?, &integers(shape), at, adopt::usages(usage))?))
+        Ok(pack(self.0.upload(data, dtype.parse()?, &integers(shape), at, adopt::usages(usage))?))
     }
 
     pub fn write(&self, dst: &[u8], data: &Uint8Array, strides: Option<Vec<f64>>, offset: Option<f64>) -> Result<()> {
         let strides = strides.as_deref().map(integers);
         let at = Strided { strides: strides.as_deref(), offset: offset.map(|offset| offset as i64) };
-        self.0.write(&self.source(dst)?, data, at)
+        self.0.write(&*self.source(dst)?, data, at)
     }
 
     /// Lends the mapped bytes to `deliver`, and resolves to what it returns.
     pub fn read(&self, source: &[u8], deliver: Function) -> Result<Promise> {
-        let mapping = self.0.read(&self.source(source)?)?;
+        let mapping = self.0.read(&*self.source(source)?)?;
         Ok(promise(Box::pin(async move {
             let mapped = mapping.await?;
             deliver.call1(&JsValue::NULL, &mapped.array()?.into())

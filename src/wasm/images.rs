@@ -86,7 +86,7 @@ impl Engine {
 
     /// `canvas` gives the texture to draw on.
     pub fn draw(&self, source: &[u8], canvas: &Function) -> Result<()> {
-        self.0.draw(&self.source(source)?, &|| adopt::texture(self.device(), &call_back(canvas, &JsValue::NULL)?))
+        self.0.draw(&*self.source(source)?, &|| adopt::texture(self.device(), &call_back(canvas, &JsValue::NULL)?))
     }
 
     #[wasm_bindgen(js_name = fromTexture)]
@@ -98,11 +98,11 @@ impl Engine {
     pub fn to_texture(&self, source: &[u8], format: Option<String>, volume: bool, usage: u32) -> Result<JsValue> {
         let options =
             TextureOptions { format: format.as_deref(), volume, usage: wgpu::TextureUsages::from_bits_retain(usage) };
-        Ok(raw::<_, JsValue>(self.0.to_texture(&self.source(source)?, options)?.as_webgpu()).clone())
+        Ok(raw::<_, JsValue>(self.0.to_texture(&*self.source(source)?, options)?.as_webgpu()).clone())
     }
 
     #[wasm_bindgen(js_name = writeTexture)]
     pub fn write_texture(&self, source: &[u8], texture: &JsValue) -> Result<()> {
-        self.0.write_texture(&self.source(source)?, &adopt::texture(self.device(), texture)?)
+        self.0.write_texture(&*self.source(source)?, &adopt::texture(self.device(), texture)?)
     }
 }

@@ -6,6 +6,7 @@ use crate::context::Argument;
 use crate::engine::platform::adopt;
 use crate::error::Result;
 use crate::ops::kernel::{Grid, UserKernel};
+use crate::source::Expr;
 use crate::wgsl::{Declaration, KernelSpec, Role, Storage};
 use js_sys::{Array, Promise, Uint8Array};
 use std::sync::Arc;
@@ -115,7 +116,7 @@ impl Engine {
         threads: Option<Vec<f64>>,
     ) -> Result<()> {
         let argument = |given: &Given| match (given.source(), given.texture()) {
-            (Some(source), _) => self.source(&source.to_vec()).map(Argument::Source),
+            (Some(source), _) => self.source(&source.to_vec()).map(|source| Argument::Source(Expr::clone(&source))),
             (_, Some(texture)) => adopt::texture(self.device(), &texture).map(Argument::Texture),
             _ => Ok(Argument::Scalar(scalar(&given.scalar()))),
         };

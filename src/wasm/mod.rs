@@ -12,6 +12,8 @@ mod images;
 mod kernel;
 #[cfg(feature = "js")]
 mod operations;
+#[cfg(feature = "js")]
+mod packing;
 #[cfg(feature = "js-reference")]
 mod reference;
 #[cfg(feature = "js")]

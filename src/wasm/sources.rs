@@ -1,11 +1,13 @@
 //! The facts of a source, and the calls that give a lazy one. None of them runs anything.
 
 use super::context::Engine;
-use super::convert::{integers, numbers, pack, scalar, unpack};
+use super::convert::{integers, numbers, scalar};
+use super::packing::{pack, unpack};
 use crate::error::Result;
 use crate::layout::{Layout, Slice};
 use crate::source::{BinaryOp, Expr};
 use js_sys::Uint8Array;
+use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(js_name = shapeOf)]
@@ -46,11 +48,11 @@ pub fn capacity_of(tensor: &[u8]) -> f64 {
 
 impl Engine {
     fn rearrange(&self, source: &[u8], view: &dyn Fn(&Layout) -> Result<Layout>) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(source)?.rearrange(view)?))
+        Ok(pack(self.source(source)?.rearrange(view)?))
     }
 
     pub(super) fn sources(&self, sources: &[Uint8Array]) -> Result<Vec<Expr>> {
-        sources.iter().map(|bytes| self.source(&bytes.to_vec())).collect()
+        sources.iter().map(|bytes| self.source(&bytes.to_vec()).map(Rc::unwrap_or_clone)).collect()
     }
 }
 
@@ -73,12 +75,12 @@ impl Engine {
     }
 
     pub fn reshape(&self, source: &[u8], shape: &[f64]) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(source)?.reshape(&integers(shape))?))
+        Ok(pack(self.source(source)?.reshape(&integers(shape))?))
     }
 
     #[wasm_bindgen(js_name = broadcastTo)]
     pub fn broadcast_to(&self, source: &[u8], shape: &[f64]) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(source)?.broadcast_to(&integers(shape))?))
+        Ok(pack(self.source(source)?.broadcast_to(&integers(shape))?))
     }
 
     pub fn squeeze(&self, source: &[u8], axes: Option<Vec<f64>>) -> Result<Vec<u8>> {
@@ -100,48 +102,48 @@ impl Engine {
     ) -> Result<Vec<u8>> {
         let (view, strides) = (self.source(tensor)?.view()?, strides.as_deref().map(integers));
         let offset = offset.map_or(view.layout.offset, |offset| offset as i64);
-        Ok(pack(&view.as_strided(Layout::new(&integers(shape), strides.as_deref(), offset)?)?.expr()))
+        Ok(pack(view.as_strided(Layout::new(&integers(shape), strides.as_deref(), offset)?)?.expr()))
     }
 
     pub fn view(&self, tensor: &[u8], dtype: &str) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(tensor)?.view()?.reinterpret(dtype.parse()?)?.expr()))
+        Ok(pack(self.source(tensor)?.view()?.reinterpret(dtype.parse()?)?.expr()))
     }
 
     #[wasm_bindgen(js_name = cacheModified)]
     pub fn cache_modified(&self, tensor: &[u8], mode: &str) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(tensor)?.cache_modified(mode.parse()?)?))
+        Ok(pack(self.source(tensor)?.cache_modified(mode.parse()?)?))
     }
 
     pub fn advance(&self, source: &[u8], steps: f64) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(source)?.advance(steps as i64)?))
+        Ok(pack(self.source(source)?.advance(steps as i64)?))
     }
 
     pub fn index(&self, source: &[u8]) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(source)?.index()?))
+        Ok(pack(self.source(source)?.index()?))
     }
 
     pub fn cast(&self, source: &[u8], dtype: &str) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(source)?.cast(dtype.parse()?)?))
+        Ok(pack(self.source(source)?.cast(dtype.parse()?)?))
     }
 
     /// `op` is the name of the method.
     pub fn binary(&self, op: &str, left: &[u8], right: &[u8]) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(left)?.binary(BinaryOp::named(op)?, &self.source(right)?)?))
+        Ok(pack(self.source(left)?.binary(BinaryOp::named(op)?, &*self.source(right)?)?))
     }
 
     #[wasm_bindgen(js_name = binaryWithScalar)]
     pub fn binary_with_scalar(&self, op: &str, left: &[u8], right: &JsValue) -> Result<Vec<u8>> {
-        Ok(pack(&self.source(left)?.with_scalar(BinaryOp::named(op)?, scalar(right))?))
+        Ok(pack(self.source(left)?.with_scalar(BinaryOp::named(op)?, scalar(right))?))
     }
 
     pub fn constant(&self, value: &JsValue, shape: &[f64], dtype: &str) -> Result<Vec<u8>> {
         self.0.0.device.check_alive()?;
-        Ok(pack(&Expr::constant(scalar(value), &integers(shape), dtype.parse()?)?))
+        Ok(pack(Expr::constant(scalar(value), &integers(shape), dtype.parse()?)?))
     }
 
     pub fn counting(&self, start: &JsValue, step: &JsValue, shape: &[f64], dtype: &str) -> Result<Vec<u8>> {
         self.0.0.device.check_alive()?;
-        Ok(pack(&Expr::counting(scalar(start), scalar(step), &integers(shape), dtype.parse()?)?))
+        Ok(pack(Expr::counting(scalar(start), scalar(step), &integers(shape), dtype.parse()?)?))
     }
 
     pub fn transform(
@@ -152,6 +154,6 @@ impl Engine {
         dtype: &str,
     ) -> Result<Vec<u8>> {
         let (names, inputs): (Vec<&str>, _) = (names.iter().map(String::as_str).collect(), self.sources(&inputs)?);
-        Ok(pack(&Expr::transform(&names, &inputs.iter().collect::<Vec<_>>(), expression, dtype.parse()?)?))
+        Ok(pack(Expr::transform(&names, &inputs.iter().collect::<Vec<_>>(), expression, dtype.parse()?)?))
     }
 }

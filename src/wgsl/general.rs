@@ -1,6 +1,7 @@
 //! The WGSL of the general kernels, whose body is `shaders/general.wgsl`.
 
 use super::planned::Operands;
+use super::unroll::unroll;
 use super::value::Value;
 use super::{Access, Program, TensorArgument, Word, Writer, emit, shader};
 use crate::dtype::DType;
@@ -20,6 +21,15 @@ pub(super) fn position(operand: usize) -> String {
     format!("at[{}][{}]", (1 + operand) / 4, (1 + operand) % 4)
 }
 
+impl Writer {
+    /// The functions that find a `Place` of so many rows.
+    pub(super) fn add_places(&mut self, rows: usize) {
+        let constants = [("place_rows", rows as i64)];
+        self.add_constants(&constants);
+        unroll(shader!("places"), &constants, &mut self.code);
+    }
+}
+
 /// Everything that decides a general kernel's WGSL. No rank or extent is part of it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum GeneralKernel {
@@ -37,11 +47,8 @@ impl GeneralKernel {
             GeneralKernel::Computed { accesses, terms } => write_computed(accesses, terms, &mut writer),
         };
         writer.code += shader!("shared_words");
-        writer.add_constants(&[
-            ("threads", GENERAL_THREADS),
-            ("entry_rows", ENTRY_ROWS as i64),
-            ("place_rows", place_rows(operands) as i64),
-        ]);
+        writer.add_constants(&[("threads", GENERAL_THREADS), ("entry_rows", ENTRY_ROWS as i64)]);
+        writer.add_places(place_rows(operands));
         writer.finish()
     }
 }
@@ -61,14 +68,14 @@ fn write_computed(accesses: &[Access], terms: &[Term], writer: &mut Writer) -> u
     let operands = declared.list();
     writer.add_value_at(&Value { name: "value", terms, operands: &operands[1..], by_words: false }, 1);
     let out = &mut writer.code;
-    emit!(*out, "alias Unit = {};", super::block::bits_type(dtype.width()));
-    emit!(*out, "fn width_of(entry: u32) -> i32 {{\nreturn {};\n}}", dtype.width());
-    emit!(*out, "fn load_element(entry: u32, at: Place) -> Unit {{\nreturn value_at(at);\n}}");
     if dtype.width() < 4 {
+        emit!(*out, "fn width_of(entry: u32) -> i32 {{\nreturn {};\n}}", dtype.width());
+        emit!(*out, "fn load_element(entry: u32, at: Place) -> u32 {{\nreturn value_at(at);\n}}");
         *out += shader!("general_words");
     } else {
-        emit!(*out, "fn store_unit(entry: u32, position: i32, unit: Unit, mask: u32) {{");
-        operands[0].store_element("position", "unit", out);
+        emit!(*out, "fn move_unit(entry: u32, unit: u32) {{\nvar at: Place;\nfind_place(entry + 1u, unit, &at);");
+        emit!(*out, "let element = value_at(at);");
+        operands[0].store_element(&position(0), "element", out);
         emit!(*out, "}}");
     }
     operands.len()

@@ -44,8 +44,8 @@ pub(crate) fn append_line(out: &mut String, text: std::fmt::Arguments) {
 }
 
 /// Helpers that any kernel may call.
-const LIBRARY: [&str; 6] =
-    [shader!("words"), shader!("places"), shader!("integers"), shader!("floats"), shader!("image"), shader!("pixels")];
+const LIBRARY: [&str; 5] =
+    [shader!("words"), shader!("integers"), shader!("floats"), shader!("image"), shader!("pixels")];
 
 /// WGSL under construction.
 #[derive(Default)]

@@ -39,6 +39,8 @@ impl Hash for Template {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Kernel {
     pub template: &'static Template,
+    /// Its loops are left to the driver, which then compiles it sooner.
+    pub keeps_loops: bool,
     pub rank: usize,
     pub workgroup_size: i64,
     pub dst_dtype: DType,
@@ -120,7 +122,7 @@ impl Kernel {
         let row_ends =
             if self.accesses[0].word == Word::Atomic { shader!("shared_words") } else { shader!("whole_words") };
         for shader in [shader!("cursor"), row_ends].iter().chain(self.template.shaders) {
-            unroll(shader, &constants, &mut writer.code);
+            unroll(shader, if self.keeps_loops { &[] } else { &constants }, &mut writer.code);
         }
         writer.code += &generated;
         let (terms, by_words) = (&self.terms, self.per_value > 1);

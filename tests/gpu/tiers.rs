@@ -36,6 +36,17 @@ gpu_tests! {
         assert_turned(&out).await;
     }
 
+    async fn large_work_asks_for_its_tuned_kernel_sooner() {
+        let gpu = gpu_running(Kernels::Auto, Limits::DEFAULT).await;
+        // A program counts its calls as it records them, and runs nothing.
+        let source = gpu.zeros(&[7 << 10, 1 << 12], DType::Int32).unwrap();
+        for pipelines in 0..2 {
+            gpu.record(|| source.permute(&[1, 0])?.copy()).unwrap().dispose();
+            assert_eq!(gpu.memory().pipelines, pipelines);
+            gpu.compiled().await.unwrap();
+        }
+    }
+
     async fn disposal_during_a_compile_leaves_nothing() {
         let gpu = gpu_running(Kernels::Auto, TUNED).await;
         let out = repeat(&turned(&gpu));

@@ -113,6 +113,16 @@ mod of_the_app {
         })
     }
 
+    /// wgpu tries out a canvas on its first device, which holds up the GPU's first work for some 30 ms.
+    pub async fn without_canvases<T>(future: impl Future<Output = T>) -> T {
+        let (mut future, global) = (std::pin::pin!(future), js_sys::global());
+        std::future::poll_fn(|context| {
+            let _shadow = Shadow::new(&global, "OffscreenCanvas", &JsValue::UNDEFINED);
+            future.as_mut().poll(context)
+        })
+        .await
+    }
+
     /// wgpu lists a device's buffers, and scans that list whenever one is dropped, so freeing n takes n².
     /// The list only serves mappings, which are not wgpu's here. `destroy` empties it, and is kept from doing more.
     pub fn forget_buffers(device: &wgpu::Device) {

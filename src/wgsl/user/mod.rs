@@ -53,7 +53,7 @@ impl UserText {
         writer.add_quote(header);
         self.write_entry(body, variant, &mut writer);
         writer.code += &accessors;
-        writer.add_constants(&[("place_rows", variant.place_rows() as i64)]);
+        writer.add_places(variant.place_rows());
         writer.finish()
     }
 
