@@ -12,7 +12,7 @@ use wgpu::BufferUsages;
 
 /// Every device can bind a uniform buffer from a multiple of this many words.
 const UNIFORM_ALIGNMENT: usize = 64;
-/// Bind groups stay with the allocation that they write, and go when it does.
+/// Bind groups stay with an allocation that they bind, and go when it does.
 const BIND_GROUPS_PER_ALLOCATION: usize = 8;
 
 /// A command that needs nothing more.
@@ -100,16 +100,24 @@ impl<'a> Binder<'a> {
         self.key.clear();
         self.key.extend([pipeline.serial, self.buffer.serial]);
         bindings.iter().for_each(|binding| self.key.extend([slots[binding.slot].serial, binding.start, binding.bytes]));
-        let mut groups = lock(&slots[bindings.iter().find(|binding| binding.is_written)?.slot].bind_groups);
-        let index = groups.iter().position(|(key, _)| *key == self.key).unwrap_or_else(|| {
+        let written = &slots[bindings.iter().find(|binding| binding.is_written)?.slot];
+        let read = bindings.iter().find(|binding| !binding.is_written).map_or(written, |binding| &slots[binding.slot]);
+        let known = |holder: &Allocation| {
+            lock(&holder.bind_groups).iter().find(|(key, _)| *key == self.key).map(|(_, group)| group.clone())
+        };
+        let group = known(written).or_else(|| known(read)).unwrap_or_else(|| {
+            let group = Arc::new(self.bind_group(pipeline, bindings, slots));
+            // A recycled output meets many inputs, and each of those meets few outputs.
+            let is_full = |holder: &Allocation| lock(&holder.bind_groups).len() == BIND_GROUPS_PER_ALLOCATION;
+            let mut groups = lock(&if is_full(written) && !is_full(read) { read } else { written }.bind_groups);
             groups.truncate(BIND_GROUPS_PER_ALLOCATION - 1);
-            groups.insert(0, (self.key.clone(), Arc::new(self.bind_group(pipeline, bindings, slots))));
-            0
+            groups.insert(0, (self.key.clone(), group.clone()));
+            group
         });
         let offset = 4 * self.uniforms.len() as u32;
         self.uniforms.extend_from_slice(uniforms);
         self.uniforms.resize(self.uniforms.len().next_multiple_of(UNIFORM_ALIGNMENT), 0);
-        Some(Encoded::Dispatch { pipeline: pipeline.clone(), group: groups[index].1.clone(), offset, grid })
+        Some(Encoded::Dispatch { pipeline: pipeline.clone(), group, offset, grid })
     }
 
     fn bind_group(&self, pipeline: &Pipeline, bindings: &[Binding], slots: &[Arc<Allocation>]) -> wgpu::BindGroup {
