@@ -6,6 +6,7 @@ use super::walk::push_padded;
 use super::{Family, Launch, Piece, THREADS, shader_values};
 use crate::layout::{Axis, Space};
 use crate::limits::ceil_div;
+use crate::source::is_plain_move;
 use crate::wgsl::{Spread, Template, shader};
 
 /// The block's two axes, and the step from one of its runs to the next.
@@ -158,8 +159,8 @@ impl<'a> Boxes<'a> {
             launch.divisors[axis] = Divisor::small(launch.space.axes[axis].extent);
         }
         launch.kernel.spread = Some(Spread { run, spacing });
-        // Unrolled, it runs no faster and takes half as long again to compile.
-        launch.kernel.keeps_loops = true;
+        // Unrolled, a plain move with no gaps runs no faster, and takes half as long again to compile.
+        launch.kernel.keeps_loops = !self.has_gaps && is_plain_move(&launch.kernel.terms);
         launch.add_constants(constants.named());
         launch.add_parameters(self.parameters(unit_bytes).named());
         launch
