@@ -1,6 +1,6 @@
 //! Many small copies between two buffers as one dispatch of the general kernel, as long as none depends on another.
 
-use super::general::{fits_grid, grid, into_words, push_entry};
+use super::general::{grid, into_words, push_entry};
 use crate::layout::Space;
 use crate::limits::Limits;
 use crate::source::View;
@@ -76,13 +76,7 @@ impl SmallCopy {
         }
         let mut entry = Vec::with_capacity(ENTRY_WORDS);
         let units = push_entry(&mut entry, &space, width, read.is_some());
-        fits_grid(units, limits).then(|| SmallCopy {
-            entry,
-            units,
-            written,
-            read,
-            fills_destination: dst.fills_memory(),
-        })
+        grid(units, 1, limits).map(|_| SmallCopy { entry, units, written, read, fills_destination: dst.fills_memory() })
     }
 
     pub fn is_within_one_buffer(&self) -> bool {
@@ -133,7 +127,7 @@ impl CopyTable {
     }
 
     pub fn grid(&self, limits: &Limits) -> [u32; 3] {
-        grid(self.first.units, 1 + self.later.len(), limits)
+        grid(self.first.units, 1 + self.later.len(), limits).expect("each copy fits a grid")
     }
 }
 

@@ -23,26 +23,21 @@ pub(crate) fn dispatch(piece: &Piece, limits: &Limits, reason: &'static str) -> 
         let units = push_entry(&mut table, &space, piece.width(0), false);
         (GeneralKernel::Computed { accesses, terms: task.terms.clone() }, units)
     };
-    fits_grid(units, limits).then(|| Dispatch {
+    Some(Dispatch {
+        grid: grid(units, 1, limits)?,
         shader: Shader::General(kernel),
         arguments: piece.arguments(&piece.space),
         scalars: task.constants.clone(),
         table,
-        grid: grid(units, 1, limits),
         piece: piece.destination(),
         reason,
     })
 }
 
-pub(super) fn fits_grid(units: i64, limits: &Limits) -> bool {
-    ceil_div(ceil_div(units, GENERAL_THREADS), limits.workgroups_per_axis) <= limits.workgroups_per_axis
-}
-
-/// The units take the first axis, and the last too if they need it.
-pub(super) fn grid(most_units: i64, entries: usize, limits: &Limits) -> [u32; 3] {
-    let workgroups = ceil_div(most_units, GENERAL_THREADS);
-    let layers = ceil_div(workgroups, limits.workgroups_per_axis).max(1);
-    [ceil_div(workgroups, layers) as u32, entries as u32, layers as u32]
+/// The units take the first axis, and the last too if they need it. `None` if even that is too few.
+pub(super) fn grid(most_units: i64, entries: usize, limits: &Limits) -> Option<[u32; 3]> {
+    let [columns, layers, _] = limits.grid(ceil_div(most_units, GENERAL_THREADS))?;
+    Some([columns, entries as u32, layers])
 }
 
 /// Makes a plain move one of whole words where it can be, and gives the new width.
