@@ -1,4 +1,4 @@
-// Programs: recorded once, and then run or put into the app's own encoder.
+// Programs: what a run does, what a program owns, and how it fails.
 
 import {
   each,
@@ -8,59 +8,12 @@ import {
   ok,
   open,
   rejects,
-  seeded,
   spy,
+  submitEncoded,
   throws,
   wasmBytes,
   watchBuffers,
 } from './support.js';
-
-/** Firefox also gets empty submits, which make it look for finished work. */
-const withCommands = (submits) => submits.filter(([buffers]) => buffers.length).length;
-
-function submitEncoded(device, ...programs) {
-  const encoder = device.createCommandEncoder();
-  for (const program of programs) program.encode(encoder);
-  device.queue.submit([encoder.finish()]);
-}
-
-function bind(device, pass, pipeline, buffer) {
-  const entries = [{ binding: 0, resource: { buffer } }];
-  pass.setPipeline(pipeline);
-  pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
-}
-
-/** The app's compute pass, which counts from `first`. */
-function encodeCounting(device, encoder, buffer, first) {
-  const module = device.createShaderModule({
-    code: `@group(0) @binding(0) var<storage, read_write> values: array<u32>;
-      @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) { values[id.x] = id.x + ${first}; }`,
-  });
-  const pass = encoder.beginComputePass();
-  bind(device, pass, device.createComputePipeline({ layout: 'auto', compute: { module } }), buffer);
-  pass.dispatchWorkgroups(buffer.size / 4);
-  pass.end();
-}
-
-/** The app's render pass, which draws one value on each pixel. */
-function encodeDrawing(device, encoder, buffer, target) {
-  const module = device.createShaderModule({
-    code: `@group(0) @binding(0) var<storage> values: array<u32>;
-      @vertex fn vertex(@builtin(vertex_index) k: u32) -> @builtin(position) vec4f {
-        return vec4f(f32(k & 1) * 4 - 1, f32(k >> 1) * 4 - 1, 0, 1);
-      }
-      @fragment fn fragment(@builtin(position) at: vec4f) -> @location(0) u32 {
-        return values[u32(at.y) * ${target.width} + u32(at.x)];
-      }`,
-  });
-  const fragment = { module, targets: [{ format: target.format }] };
-  const pass = encoder.beginRenderPass({
-    colorAttachments: [{ view: target.createView(), loadOp: 'clear', storeOp: 'store' }],
-  });
-  bind(device, pass, device.createRenderPipeline({ layout: 'auto', vertex: { module }, fragment }), buffer);
-  pass.draw(3);
-  pass.end();
-}
 
 export async function recordingRunsNothingAndEachRunReadsTheTensorsAsTheyAre(gpu) {
   const [x, total] = [gpu.from([1, 2, 3]), gpu.zeros([3])];
@@ -94,151 +47,6 @@ export async function recordingRunsNothingAndEachRunReadsTheTensorsAsTheyAre(gpu
     ],
   );
   equal([await total.read(), calls], [[5, 7, 9], 1]);
-}
-
-export async function betweenTheAppsComputePassAndItsRenderPassInOneSubmit(gpu) {
-  const { device } = gpu;
-  const computed = device.createBuffer({ size: 4 * 6 * 10, usage: GPUBufferUsage.STORAGE });
-  const usage = GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_SRC;
-  const target = device.createTexture({ size: [8, 10], format: 'r32uint', usage });
-  const values = gpu.wrap(computed, { shape: [6, 10], dtype: 'uint32' });
-  const program = gpu.record(() =>
-    values
-      .permute(1, 0)
-      .mul(3)
-      .pad(
-        [
-          [0, 0],
-          [1, 1],
-        ],
-        { value: 7 },
-      ),
-  );
-
-  for (const first of [100, 2000]) {
-    const submits = spy(device.queue, 'submit');
-    const encoder = device.createCommandEncoder();
-    encodeCounting(device, encoder, computed, first);
-    program.encode(encoder);
-    encodeDrawing(device, encoder, program.result.buffer, target);
-    device.queue.submit([encoder.finish()]);
-    equal(withCommands(submits), 1, 'the submits');
-    each(await gpu.fromTexture(target).read(), 80, (i) =>
-      (i % 8) % 7 ? 3 * (first + 10 * ((i % 8) - 1) + (i >> 3)) : 7,
-    );
-  }
-}
-
-export async function twiceInAnEncoderThatIsSubmittedAfterOtherWork(gpu) {
-  const state = iota(gpu, [4, 4]);
-  // Writing over its own source takes a temporary, which other work must not get.
-  const program = gpu.record(() => state.set(state.permute(1, 0).mul(2).add(1)).flip(0).copy());
-  const encoder = gpu.device.createCommandEncoder();
-  program.encode(encoder);
-  program.encode(encoder);
-  const commands = encoder.finish();
-
-  const others = Array.from({ length: 300 }, (_, k) => {
-    const other = iota(gpu, [4, 4]);
-    return other.set(other.permute(1, 0).mul(k).add(5));
-  });
-  state.set(state.add(100));
-  each(await state.read(), 16, (i) => i + 100);
-
-  gpu.device.queue.submit([commands]);
-  each(await state.read(), 16, (i) => 4 * (i + 100) + 3);
-  each(await program.result.flip(0).read(), 16, (i) => 4 * (i + 100) + 3);
-  each(await gpu.stack(others).permute(0, 2, 1).read(), 300 * 16, (i) => (i % 16) * (i >> 4) + 5);
-}
-
-export async function encodeSubmitsQueuedWorkAndSharesWhatTheProgramTouches(gpu) {
-  const x = gpu.zeros([2], 'int32');
-  const program = gpu.record(() => x.add(1).copy());
-  const encoder = gpu.device.createCommandEncoder();
-  x.set(gpu.constant(10, { dtype: 'int32' }));
-  program.encode(encoder);
-  x.set(x.mul(2));
-  gpu.device.queue.submit([encoder.finish()]);
-  equal(await program.result.read(), [21, 21]);
-}
-
-/** Seeded calls on square tensors, which they change. Gives the tensors that they made and kept. */
-function randomCalls(gpu, seed, tensors) {
-  const [draw, kept] = [seeded(seed), []];
-  const [{ dtype, shape }] = tensors;
-  const [side] = shape;
-  const pick = (items) => items[draw(items.length)];
-  const turned = (tensor) => pick([tensor, tensor.permute(1, 0), tensor.flip(0), tensor.flip(1)]);
-  const any = () => turned(pick([...tensors, ...kept]));
-  const range = (length, start = draw(side - length + 1)) => ({ start, stop: start + length });
-  const part = (rows, columns) => any().slice(range(rows), range(columns));
-  const extent = () => 1 + draw(side - 1);
-  const row = () => Array.from({ length: side }, () => draw(side));
-  const mix = gpu.kernel({ inputs: { a: dtype }, outputs: { o: dtype }, body: 'o = a ^ (a >> 1);' });
-
-  const makers = [
-    () => any().copy(),
-    () => any().add(any()).copy(),
-    () => gpu.zeros(shape, dtype),
-    () => gpu.from(row(), { dtype }).add(any()).copy(),
-    (rows = extent()) => gpu.concat([part(rows, side), part(side - rows, side)]),
-    (rows = extent()) =>
-      part(rows, side).pad(
-        [
-          [0, side - rows],
-          [0, 0],
-        ],
-        { mode: pick(['constant', 'edge', 'wrap']) },
-      ),
-    () => any().take(row(), draw(2)),
-    () => gpu.scope(() => any().take(any().argmax(1), 0)),
-    () => gpu.scope(() => any().copy().flip(0).copy().add(draw(100)).copy()),
-  ];
-  const changes = [
-    () => any().set(any()),
-    () => any().set(any().add(any())),
-    (rows = extent(), columns = extent()) => part(rows, columns).set(part(rows, columns)),
-    () => mix.run({ a: any(), o: any() }),
-    () => kept.splice(draw(kept.length), 1)[0]?.dispose(),
-  ];
-  for (let call = 0; call < 30; call++) {
-    if (draw(3)) pick(changes)();
-    else kept.push(pick(makers)());
-  }
-  return kept;
-}
-
-async function compareWithDirectCalls(gpu, seed, dtype, side) {
-  const draw = seeded(seed);
-  const data = [0, 1, 2].map(() => Array.from({ length: side * side }, () => draw(100)));
-  const [direct, recorded] = [0, 1].map(() => data.map((values) => gpu.from(values, { shape: [side, side], dtype })));
-  using program = gpu.record(() => randomCalls(gpu, seed, recorded));
-  for (const way of ['run', 'run', 'encode', 'run']) {
-    const kept = randomCalls(gpu, seed, direct);
-    if (way === 'run') program.run();
-    else submitEncoded(gpu.device, program);
-    const [got, expected] = [gpu.stack([...recorded, ...program.result]), gpu.stack([...direct, ...kept])];
-    equal(await got.read(), await expected.read(), `seed ${seed}, after ${way}:`);
-    for (const tensor of [got, expected, ...kept]) tensor.dispose();
-  }
-}
-
-export async function randomSequencesEqualTheSameCallsMadeDirectly(gpu) {
-  for (let seed = 1; seed <= 24; seed++)
-    await compareWithDirectCalls(gpu, seed, ['uint8', 'int32'][seed % 2], 3 + (seed % 7));
-  equal(gpu.errors, []);
-}
-
-export async function aLargeRandomSequenceKeepsItsResultsOnTunedKernels(gpu) {
-  const make = () => [0, 1, 2].map((k) => gpu.counting(k, { shape: [260, 260], dtype: 'int32', step: 7919 }).copy());
-  const [direct, recorded] = [make(), make()];
-  const program = gpu.record(() => randomCalls(gpu, 5, recorded));
-  for (const prepare of [() => {}, () => program.compile()]) {
-    await prepare();
-    program.run();
-    const expected = await gpu.stack([...randomCalls(gpu, 5, direct), ...direct]).read();
-    each(await gpu.stack([...program.result, ...recorded]).read(), expected.length, (i) => expected[i]);
-  }
 }
 
 export async function aHundredThousandReplaysLeaveMemoryFlat(gpu) {
@@ -510,25 +318,6 @@ export async function overwritingCuresTheResultOfAnEncodedRunWithABadIndex(gpu) 
     equal(await overwrite().read(), [5]);
     await rejects(gpu.synchronize(), 'out-of-bounds', '7');
   }
-}
-
-export async function encodingSharesNoOtherTensor(gpu) {
-  const shift = (tensor) => tensor.slice(':2').set(tensor.slice('2:'));
-  const [ours, other] = [iota(gpu, [4]), iota(gpu, [4])];
-  submitEncoded(
-    gpu.device,
-    gpu.record(() => shift(ours)),
-  );
-  const submits = spy(gpu.device.queue, 'submit');
-  shift(other);
-  equal(submits.length, 0, 'the submits');
-  equal(
-    [await ours.read(), await other.read()],
-    [
-      [2, 3, 2, 3],
-      [2, 3, 2, 3],
-    ],
-  );
 }
 
 /** Large enough for a tuned kernel. */

@@ -139,3 +139,12 @@ WebAssembly.instantiateStreaming = async (...args) => {
   return made;
 };
 export const wasmBytes = () => memories[0].buffer.byteLength;
+
+/** Firefox also gets empty submits, which make it look for finished work. */
+export const withCommands = (submits) => submits.filter(([buffers]) => buffers.length).length;
+
+export function submitEncoded(device, ...programs) {
+  const encoder = device.createCommandEncoder();
+  for (const program of programs) program.encode(encoder);
+  device.queue.submit([encoder.finish()]);
+}
