@@ -19,7 +19,8 @@ export function medianRows(rows) {
       const timings = alike.flatMap((row) => row.times[contestant] ?? []).sort((a, b) => a.wall - b.wall);
       return [contestant, timings[timings.length >> 1]];
     });
-    return { name, times: Object.fromEntries(times), failures: Object.assign({}, ...alike.map((row) => row.failures)) };
+    const failures = Object.assign({}, ...alike.map((row) => row.failures));
+    return Object.assign({}, ...alike, { times: Object.fromEntries(times), failures });
   });
 }
 
@@ -52,32 +53,42 @@ export function duration(micros) {
   return `${(micros / 1000).toFixed(micros < 1e5 ? 1 : 0)} ms`;
 }
 
+/** @type {Record<string, string | undefined>} */
+const SHORT_NAMES = { 'ONNX Runtime Web': 'ort', 'TensorFlow.js': 'tfjs', 'jax-js': 'jax' };
+
 /** @param {Row} row */
 export function describe(row) {
-  const times = Object.entries(row.times).map(([contestant, { gpu, wall, pipelines }]) =>
-    gpu
-      ? `${contestant} ${percent(row, contestant)?.toFixed(0)}% (${gpu.toFixed(0)} µs, wall ${wall.toFixed(0)})`
-      : `${contestant} ${duration(wall)}${pipelines === undefined ? '' : ` (compiles ${pipelines})`}`,
-  );
+  const times = Object.entries(row.times)
+    .filter(([contestant]) => contestant !== 'copy')
+    .map(([contestant, { gpu, wall, pipelines }]) => {
+      const figures = gpu
+        ? `${percent(row, contestant)?.toFixed(0)}% ${duration(gpu)}`
+        : `${duration(wall)}${pipelines === undefined ? '' : ` (${pipelines})`}`;
+      if (contestant === 'restride') return `${figures} ${row.kernels ?? row.note ?? ''}`.trim();
+      return `${SHORT_NAMES[contestant] ?? contestant} ${figures}`;
+    });
   if (row.tuning) {
     const { askedAt, longestWait, compiles } = row.tuning;
     times.push(`asked at call ${askedAt}`, `longest wait ${duration(longestWait)}`);
     times.push(...compiles.map(({ family, wall }) => `${family} compiled in ${duration(wall)}`));
   }
   const failures = Object.entries(row.failures ?? {}).map(([contestant, reason]) => `${contestant} FAILED: ${reason}`);
-  return `${row.name.padEnd(50)} ${[row.kernels, ...times, ...failures].filter(Boolean).join(' | ')}`;
+  return [row.name, ...times, ...failures].join(' | ');
 }
 
-/** @param {Row[]} rows */
-export function summary(rows) {
-  const contestants = new Set(rows.flatMap((row) => Object.keys(row.times)).filter((name) => name !== 'copy'));
-  const lines = [...contestants].flatMap((contestant) => {
-    const figures = spread(rows, contestant);
-    return figures
-      ? [
-          `${contestant}: geometric mean ${figures.mean.toFixed(1)}%, worst ${figures.worst.toFixed(1)}%, of ${figures.cases} cases`,
-        ]
-      : [];
-  });
-  return lines.join('\n');
-}
+/** The size that ends the name of a case which is timed at two. */
+export const sizeOf = (/** @type {Row} */ { name }) => name.match(/, (\d+ MB)$/)?.[1];
+
+/** @type {(rows: Row[]) => string[]} */
+export const summary = (rows) =>
+  [...new Set(rows.map(sizeOf))].flatMap((size) =>
+    ['restride', ...PEER_NAMES].flatMap((contestant) => {
+      const figures = spread(
+        rows.filter((row) => sizeOf(row) === size),
+        contestant,
+      );
+      if (!figures) return [];
+      const who = size ? `${contestant} at ${size}` : contestant;
+      return `${who}: geometric mean ${figures.mean.toFixed(1)}%, worst ${figures.worst.toFixed(1)}%, of ${figures.cases}`;
+    }),
+  );

@@ -1,4 +1,4 @@
-// A small ONNX model as protobuf bytes, with one input `x` and one output `y`.
+// A small ONNX model as protobuf bytes, with the inputs `x`, `x1`, `x2`… and one output `y`.
 
 /** @typedef {[op: string, inputs: string[], output: string, attributes?: Record<string, number | number[] | string>]} Node */
 /**
@@ -57,7 +57,9 @@ function declaration(name, { dtype, shape }) {
   return message([1, name], [2, message([1, message([1, ELEMENT_TYPES[dtype]], [2, dimensions])])]);
 }
 
-/** @type {(graph: Graph, x: Value, y: Value) => Uint8Array} */
+export const inputName = (/** @type {number} */ place) => `x${place || ''}`;
+
+/** @type {(graph: Graph, x: Value | Value[], y: Value) => Uint8Array} */
 export function onnxModel({ nodes, constants = {} }, x, y) {
   const encoded = nodes.map(([op, inputs, output, attributes = {}]) =>
     message(...repeated(1, inputs), [2, output], [4, op], ...repeated(5, Object.entries(attributes).map(attribute))),
@@ -66,7 +68,10 @@ export function onnxModel({ nodes, constants = {} }, x, y) {
     ...repeated(1, encoded),
     [2, 'graph'],
     ...repeated(5, Object.entries(constants).map(constant)),
-    [11, declaration('x', x)],
+    ...repeated(
+      11,
+      [x].flat().map((value, place) => declaration(inputName(place), value)),
+    ),
     [12, declaration('y', y)],
   );
   return Uint8Array.from(message([1, 8], [7, graph], [8, message([2, 13])]));

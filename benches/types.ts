@@ -2,8 +2,31 @@
 
 import type * as jax from '@jax-js/jax';
 import type * as tf from '@tensorflow/tfjs-core';
-import type { DType, Gpu, Tensor } from 'restride';
+import type { DType, Gpu, init, Source, Tensor } from 'restride';
 import type { Graph } from './onnx-model.js';
+import type { Oracle } from './oracle.js';
+
+/** What the driver's command line tells a page. */
+export interface Options {
+  withPeers: boolean;
+  /** A pattern for the names of the cases to run. */
+  only?: string;
+  kernels?: NonNullable<Parameters<typeof init>[0]>['kernels'];
+  seed?: number;
+  /** Shrinks the cases that can shrink, to try them on a software adapter. */
+  scale: number;
+  contestant?: string;
+}
+
+/** A dense tensor of noise. */
+export interface Input {
+  dtype: DType;
+  shape: number[];
+  /** What the peers start from, since none has bytes on the GPU. */
+  peerDType?: DType;
+  /** In place of noise, for int32 indices. */
+  values?: (index: number) => number;
+}
 
 export interface Side {
   strides: number[];
@@ -26,11 +49,10 @@ export interface Move extends Common {
   peers?: { shape: number[]; axes: number[] };
 }
 
-/** How each peer computes the result from the input `x`. */
+/** How each peer computes the result from the inputs. */
 export interface PeerForms {
-  input?: { dtype: DType; peerDType?: DType; shape: number[] };
-  tfjs?: (library: typeof tf, x: tf.Tensor) => tf.Tensor;
-  jax?: (library: typeof jax.numpy, x: jax.Array) => jax.Array;
+  tfjs?: (library: typeof tf, ...inputs: tf.Tensor[]) => tf.Tensor;
+  jax?: (library: typeof jax.numpy, ...inputs: jax.Array[]) => jax.Array;
   /** jax-js should compile it as one function. */
   fuses?: boolean;
   onnx?: Graph & { dtype?: DType };
@@ -38,9 +60,40 @@ export interface PeerForms {
   byHand?: string;
 }
 
+/** A user's kernel with the output `o`, and the same in JavaScript. */
+export interface Elementwise {
+  dtype: DType;
+  body: string;
+  value: (...inputs: number[]) => number;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- A case gives its dtypes as data.
+type AnyTensor = Tensor<any>;
+
+/** What a formula works on: restride's objects when it is timed, and the oracle's when it is checked. */
+export interface Scope {
+  a: AnyTensor;
+  b: AnyTensor;
+  c: AnyTensor;
+  gpu: Gpu;
+  /** Each call wants its own dtype here. */
+  out: never;
+  kernel: (kernel: Elementwise, inputs: Record<string, Source>) => Source;
+}
+
+/** Gives a source to store in `out`, or `out` once it is filled. */
+export type Formula = (scope: Scope) => Source;
+
 export interface Computation extends Common, PeerForms {
-  expected: (index: number, input: (index: number) => number) => number;
-  restride: (gpu: Gpu, x: Tensor, out: Tensor) => unknown;
+  inputs: Input[];
+  formula: Formula;
+  oracle: (inputs: Input[]) => Oracle;
+  /** The result goes to the start of the first input's buffer. */
+  inPlace?: boolean;
+  /** In place of the oracle's. */
+  tolerance?: number;
+  /** How many windows to check and their length, where an element is dear to work out. */
+  windows?: [count: number, length: number];
 }
 
 export type Case = Move | Computation;
@@ -52,8 +105,10 @@ export interface Run {
   once: () => unknown;
   result: () => GPUBuffer;
   /** Where the contestant's dtypes differ from the case's. */
-  inputDType?: DType;
+  inputs?: Input[];
   resultDType?: DType;
+  /** Restores an input that it overwrites. */
+  reset?: () => void;
   done?: () => unknown;
 }
 
@@ -87,15 +142,24 @@ export interface Row {
   name: string;
   /** restride's kernels. */
   kernels?: string;
+  note?: string;
   /** By contestant. One that cannot run the case is left out. */
   times: Record<string, Timing>;
   failures?: Record<string, string>;
   tuning?: Tuning;
 }
 
+export interface Task {
+  name: string;
+  /** Whose failure it is if this throws or hangs. */
+  contestant?: string;
+  run: () => Promise<Row | Row[]>;
+}
+
 export interface Results {
   adapter: string;
   browser: string;
+  options: Options;
   groups: Record<string, Row[]>;
 }
 

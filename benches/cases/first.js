@@ -1,6 +1,7 @@
 // Operations of the size that apps have, for first calls and for the way to a tuned kernel.
 
-import { argmax, normalize, userKernel } from './computations.js';
+import { normalize, userKernel } from './computations.js';
+import { argmax } from './consumers.js';
 import { dense, move, permutation } from './moves.js';
 
 /** @import { DType } from 'restride' */
@@ -24,10 +25,8 @@ export const FIRST_CALLS = [
   { ...normalize(1, 640, 640), name: 'RGBA 640x640 to normalised planes' },
   argmax([1, 21, 256, 256], 1),
   argmax([1, 150_000], 1),
-  .../** @type {const} */ (['float32', 'uint8']).map((dtype) => {
-    const job = userKernel(dtype, 2 ** 20);
-    return { ...job, name: `your kernel ${job.name}, ${dtype}` };
-  }),
+  userKernel('float32', 2 ** 20),
+  userKernel('uint8', 2 ** 20),
 ];
 
 /** Each needs a tuned kernel that none before it has compiled, and together they reach every family of moves. */

@@ -1,17 +1,30 @@
 // Copies from one strided view to another, and the memory traffic that each needs.
 
 /** @import { DType } from 'restride' */
-/** @import { Move, Side } from '../types.js' */
+/** @import { Case, Input, Move, Side } from '../types.js' */
 
-/** @type {Partial<Record<DType, number>>} */
-const WIDTHS = { uint8: 1, int8: 1, float16: 2, int64: 8, complex64: 8, complex128: 16 };
-export const widthOf = (/** @type {DType} */ dtype) => WIDTHS[dtype] ?? 4;
+export const widthOf = (/** @type {DType} */ dtype) => Number(dtype.match(/\d+/) ?? 8) / 8;
 export const product = (/** @type {readonly number[]} */ shape) => shape.reduce((a, b) => a * b, 1);
 export const denseStrides = (/** @type {number[]} */ shape) => shape.map((_, axis) => product(shape.slice(axis + 1)));
 /** @type {(values: number[], axes: number[]) => number[]} */
 export const permuted = (values, axes) => axes.map((axis) => values[axis]);
 /** @type {(shape: number[], offset?: number) => Side} */
 export const dense = (shape, offset = 0) => ({ strides: denseStrides(shape), offset });
+
+export const bytesOf = (/** @type {Input} */ { dtype, shape }) => product(shape) * widthOf(dtype);
+
+/**
+ * A buffer from its start to the last element that a side reaches.
+ * @type {(move: Move, side: Side) => Input}
+ */
+export const spanOf = ({ dtype, shape }, { strides, offset }) => ({
+  dtype,
+  shape: [shape.reduce((sum, extent, k) => sum + (extent - 1) * Math.max(strides[k], 0), offset + 1)],
+});
+
+/** @type {(job: Case) => Input[]} */
+export const inputsOf = (job) =>
+  'from' in job ? [job.peers ? { dtype: job.dtype, shape: job.peers.shape } : spanOf(job, job.from)] : job.inputs;
 
 const SECTOR = 32;
 

@@ -6,11 +6,11 @@ import { denseStrides, move, permuted, product, widthOf } from './moves.js';
 const DTYPES = ['uint8', 'float16', 'float32', 'complex64', 'complex128'];
 const EXTENTS = [2, 3, 5, 7, 11, 13, 16, 24, 31, 32, 49, 61, 64, 100, 127, 128, 251, 256, 509, 1021];
 const BYTES = 2.1e8;
-/** What the buffers of the benchmark hold. */
+/** A view's parent stays below this. */
 const MOST_BYTES = 6e8;
 
 /** @param {number} seed */
-function generator(seed) {
+export function generator(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b9);
   return (/** @type {number} */ below) => {
     state = (Math.imul(state, 1664525) + 1013904223) | 0;

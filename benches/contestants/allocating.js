@@ -1,28 +1,30 @@
 // restride as an app calls it: the input comes from the host, and each call makes its result.
 
-import { product, widthOf } from '../cases/moves.js';
-import { hostNoise } from '../page/raw.js';
+import { bytesOf, inputsOf, spanOf } from '../cases/moves.js';
+import { hostNoise, noiseKey } from '../noise.js';
+import { formulaRunner } from './formula.js';
 
 /** @import { Gpu, Tensor } from 'restride' */
 /** @import { Case, Move, Run } from '../types.js' */
 
 /** @type {(gpu: Gpu, x: Tensor, move: Move) => Tensor} */
-function moved(gpu, x, { peers, dtype, shape, from, to }) {
+function moved(gpu, x, move) {
+  const { peers, dtype, shape, from, to } = move;
   if (peers) return x.permute(peers.axes).copy();
-  const last = shape.reduce((sum, extent, k) => sum + (extent - 1) * to.strides[k], to.offset);
-  const y = gpu.zeros([last + 1], dtype);
+  const y = gpu.zeros(spanOf(move, to).shape, dtype);
   y.asStrided({ shape, ...to }).set(x.asStrided({ shape, ...from }));
   return y;
 }
 
-/**
- * A move's source must be dense, in some order.
- * @type {(gpu: Gpu, job: Case) => Run}
- */
+/** @type {(gpu: Gpu, job: Case) => Run} */
 export function allocating(gpu, job) {
-  const { dtype, shape } = 'from' in job ? { ...job, ...job.peers } : (job.input ?? job);
-  const bytes = product(shape) * widthOf(dtype);
-  const x = gpu.from(hostNoise(bytes).slice(0, bytes), { dtype, shape });
+  const inputs = inputsOf(job).map((input, place) =>
+    gpu.from(new DataView(hostNoise(bytesOf(input), noiseKey(input.dtype, place)), 0, bytesOf(input)), {
+      dtype: input.dtype,
+      shape: input.shape,
+    }),
+  );
+  const compute = 'from' in job ? undefined : formulaRunner(gpu, job, inputs);
   gpu.flush();
   /** @type {Tensor | undefined} */
   let y;
@@ -30,11 +32,11 @@ export function allocating(gpu, job) {
     device: gpu.device,
     once() {
       y?.dispose();
-      if ('from' in job) y = moved(gpu, x, job);
-      else job.restride(gpu, x, (y = gpu.empty(job.shape, job.dtype)));
+      if ('from' in job) y = moved(gpu, inputs[0], job);
+      else compute?.((y = gpu.empty(job.shape, job.dtype)));
       gpu.flush();
     },
     result: () => /** @type {Tensor} */ (y).buffer,
-    done: () => [x, y].forEach((tensor) => tensor?.dispose()),
+    done: () => [...inputs, y].forEach((tensor) => tensor?.dispose()),
   };
 }

@@ -1,7 +1,7 @@
 // The floors: what a job costs when it is written against WebGPU for that job alone.
 
 import { product, widthOf } from '../cases/moves.js';
-import { fillWithNoise, kernel, storage, upload, vectorKernel } from '../page/raw.js';
+import { filled, kernel, storage, upload, vectorKernel } from '../page/raw.js';
 
 /** @import { Case, Move, Run } from '../types.js' */
 
@@ -66,7 +66,7 @@ export function tableOfCopies(device, src, dst, { rows, columns, stride }, count
 export function firstByHand(device, job) {
   if ('from' in job ? widthOf(job.dtype) !== 4 : !job.byHand) return undefined;
   const bytes = product(job.shape) * widthOf(job.dtype);
-  const src = fillWithNoise(device, storage(device, bytes));
+  const src = filled(device, job);
   let dst = src;
   return {
     device,

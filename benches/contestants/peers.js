@@ -4,30 +4,31 @@ import * as jax from '@jax-js/jax';
 import '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
 import * as ort from 'onnxruntime-web/webgpu';
-import { product, widthOf } from '../cases/moves.js';
-import { onnxModel } from '../onnx-model.js';
-import { fillWithNoise, hostNoise, storage } from '../page/raw.js';
+import { bytesOf, inputsOf, product, widthOf } from '../cases/moves.js';
+import { hostNoise, noiseKey } from '../noise.js';
+import { inputName, onnxModel } from '../onnx-model.js';
+import { COPY_DST, COPY_SRC, fill, filled, STORAGE, storage } from '../page/raw.js';
 
-/** @import { Case, PeerForms, Run } from '../types.js' */
+/** @import { Case, Input, PeerForms, Run } from '../types.js' */
 
 export { jax, ort, tf };
 
-/** @type {(job: Case) => PeerForms} */
+/** @type {(job: Case) => PeerForms & { inputs: Input[] }} */
 function formsOf(job) {
-  if (!('from' in job))
-    return { ...job, input: job.input && { ...job.input, dtype: job.input.peerDType ?? job.input.dtype } };
-  if (!job.peers) return {};
-  const { shape, axes } = job.peers;
+  const inputs = inputsOf(job).map((input) => ({ ...input, dtype: input.peerDType ?? input.dtype }));
+  if (!('from' in job)) return { ...job, inputs };
+  if (!job.peers) return { inputs };
+  const { axes } = job.peers;
   return {
-    input: { dtype: job.dtype, shape },
+    inputs,
     tfjs: (_, x) => tf.transpose(x, axes),
     jax: (np, x) => np.transpose(x, axes),
     onnx: { nodes: [['Transpose', ['x'], 'y', { perm: axes }]] },
   };
 }
 
-/** @type {(device: GPUDevice, input: NonNullable<PeerForms['input']>) => GPUBuffer} */
-const noiseFor = (device, { shape, dtype }) => fillWithNoise(device, storage(device, product(shape) * widthOf(dtype)));
+/** @type {(values: Input[], ...dtypes: string[]) => boolean} */
+const areAll = (values, ...dtypes) => values.every(({ dtype }) => dtypes.includes(dtype));
 
 export async function tfjsBackend() {
   await tf.setBackend('webgpu');
@@ -46,24 +47,31 @@ let backendOnce;
 
 /** @type {(job: Case) => Promise<Run | undefined>} */
 async function tfjs(job) {
-  const { tfjs: compute, input = { dtype: 'float32', shape: [4] } } = formsOf(job);
-  if (!compute || widthOf(input.dtype) !== 4 || widthOf(job.dtype) !== 4) return undefined;
+  const { tfjs: compute, inputs } = formsOf(job);
+  if (!compute || !areAll(inputs, 'float32', 'int32') || job.dtype === 'float16') return undefined;
   const backend = await (backendOnce ??= tfjsBackend());
-  const buffer = noiseFor(backend.device, input);
-  const x = tf.tensor({ buffer, zeroCopy: true }, input.shape, /** @type {tf.DataType} */ (input.dtype));
+  const { device } = backend;
+  // It takes a buffer's size for its tensor's.
+  const buffers = inputs.map((input, place) =>
+    fill(device, device.createBuffer({ size: bytesOf(input), usage: STORAGE | COPY_SRC | COPY_DST }), input, place),
+  );
+  const xs = inputs.map(({ shape, dtype }, k) =>
+    tf.tensor({ buffer: buffers[k], zeroCopy: true }, shape, /** @type {tf.DataType} */ (dtype)),
+  );
   let y = tf.tensor([0]);
   return {
-    device: backend.device,
-    inputDType: input.dtype,
+    device,
+    inputs,
+    resultDType: widthOf(job.dtype) === 4 ? job.dtype : 'int32',
     once() {
       y.dispose();
-      y = tf.tidy(() => compute(tf, x));
+      y = tf.tidy(() => compute(tf, ...xs));
       tfjsFlush(backend);
     },
     result: () => /** @type {GPUBuffer} */ (backend.tensorMap.get(y.dataId).resource),
     done() {
-      tf.dispose([x, y]);
-      buffer.destroy();
+      tf.dispose([...xs, y]);
+      buffers.forEach((buffer) => buffer.destroy());
       // Its pool has no cap.
       for (const free of Reflect.get(backend.bufferManager, 'freeBuffers').values())
         for (const kept of free.splice(0)) kept.destroy();
@@ -93,22 +101,26 @@ export async function onnxDevice() {
 
 /** @type {(job: Case) => Promise<Run | undefined>} */
 async function onnxruntime(job) {
-  const { onnx, input } = formsOf(job);
+  const { onnx, inputs } = formsOf(job);
   // It runs the other dtypes on the CPU.
-  if (!onnx || !input || !['float16', 'float32', 'int32'].includes(input.dtype)) return undefined;
+  if (!onnx || !areAll(inputs, 'float16', 'float32', 'int32')) return undefined;
   const device = await onnxDevice();
   const resultDType = onnx.dtype ?? job.dtype;
-  const session = await onnxSession(onnx, input, { dtype: resultDType, shape: job.shape });
-  const [src, dst] = [noiseFor(device, input), storage(device, product(job.shape) * widthOf(resultDType))];
-  const x = ort.Tensor.fromGpuBuffer(src, { dataType: /** @type {'float32'} */ (input.dtype), dims: input.shape });
-  const y = ort.Tensor.fromGpuBuffer(dst, { dataType: /** @type {'float32'} */ (resultDType), dims: job.shape });
+  const session = await onnxSession(onnx, inputs, { dtype: resultDType, shape: job.shape });
+  const buffers = inputs.map((input, place) => filled(device, input, place));
+  const dst = storage(device, product(job.shape) * widthOf(resultDType));
+  /** @type {(buffer: GPUBuffer, value: Input) => ort.Tensor} */
+  const wrap = (buffer, { dtype, shape }) =>
+    ort.Tensor.fromGpuBuffer(buffer, { dataType: /** @type {'float32'} */ (dtype), dims: shape });
+  const feeds = Object.fromEntries(inputs.map((input, k) => [inputName(k), wrap(buffers[k], input)]));
+  const y = wrap(dst, { dtype: resultDType, shape: job.shape });
   return {
     device,
-    inputDType: input.dtype,
+    inputs,
     resultDType,
-    once: () => session.run({ x }, { y }),
+    once: () => session.run(feeds, { y }),
     result: () => dst,
-    done: () => session.release().then(() => [src, dst].forEach((buffer) => buffer.destroy())),
+    done: () => session.release().then(() => [...buffers, dst].forEach((buffer) => buffer.destroy())),
   };
 }
 
@@ -120,27 +132,29 @@ export async function jaxDevice() {
 
 /** @type {(job: Case) => Promise<Run | undefined>} */
 async function jaxjs(job) {
-  const { jax: compute, fuses, input = { dtype: 'float32', shape: [4] } } = formsOf(job);
-  if (!compute || !['float16', 'float32', 'int32'].includes(input.dtype)) return undefined;
+  const { jax: compute, fuses, inputs } = formsOf(job);
+  if (!compute || !areAll(inputs, 'float16', 'float32', 'int32')) return undefined;
   const device = await jaxDevice();
-  const Data = { float16: Float16Array, int32: Int32Array }[/** @type {string} */ (input.dtype)] ?? Float32Array;
-  const x = jax.numpy.array(new Data(hostNoise(product(input.shape) * widthOf(input.dtype)), 0, product(input.shape)), {
-    shape: input.shape,
+  const xs = inputs.map((input, place) => {
+    const Data = { float16: Float16Array, int32: Int32Array }[/** @type {string} */ (input.dtype)] ?? Float32Array;
+    const bytes = hostNoise(bytesOf(input), noiseKey(input.dtype, place));
+    return jax.numpy.array(new Data(bytes, 0, product(input.shape)), { shape: input.shape });
   });
-  const eager = (/** @type {jax.Array} */ value) => compute(jax.numpy, value);
+  const eager = (/** @type {jax.Array[]} */ ...values) => compute(jax.numpy, ...values);
   const call = fuses ? jax.jit(eager) : eager;
   /** @type {{ y: jax.Array, buffer: GPUBuffer } | undefined} */
   let last;
   return {
     device,
-    inputDType: input.dtype,
+    inputs,
+    resultDType: widthOf(job.dtype) === 1 ? 'int32' : job.dtype,
     once() {
       last?.y.dispose();
-      const y = call(x.ref);
+      const y = call(...xs.map((x) => x.ref));
       last = { y, buffer: y.ref.gpuBufferSync() };
     },
     result: () => /** @type {GPUBuffer} */ (last?.buffer),
-    done: () => [x, last?.y].forEach((array) => array?.dispose()),
+    done: () => [...xs, last?.y].forEach((array) => array?.dispose()),
   };
 }
 

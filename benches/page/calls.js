@@ -4,14 +4,15 @@ import { tf, tfjsBackend, tfjsFlush } from '../contestants/peers.js';
 import { gpu } from '../contestants/restride.js';
 import { arePlanes, picture, tfjsPlanes } from '../cases/picture.js';
 import { finished, race } from './race.js';
-import { COPY_DST, MAP_READ, noise, storage, submit } from './raw.js';
+import { COPY_DST, MAP_READ, storage, submit } from './raw.js';
+import { hostNoise, noiseKey } from '../noise.js';
 
 const { device } = gpu;
 
 export async function transfers() {
   const rows = [];
   for (const bytes of [2 ** 10, 2 ** 16, 2 ** 20, 2 ** 24, 2 ** 28]) {
-    const data = new Uint32Array(bytes / 4).map((_, i) => noise(i));
+    const data = new Uint32Array(hostNoise(bytes, noiseKey('uint32')));
     const [tensor, buffer, staging] = [
       gpu.empty([data.length], 'uint32'),
       storage(device, bytes),

@@ -1,7 +1,8 @@
 // Checks of timed results, which share no code with any contestant.
 
 import { product, widthOf } from '../cases/moves.js';
-import { kernel, noise, NOISE_WGSL, readRanges, storage } from './raw.js';
+import { NOISE_WGSL, noiseKey, numbersIn } from '../noise.js';
+import { kernel, readRanges, storage, upload } from './raw.js';
 
 /** @import { Computation, Move, Run } from '../types.js' */
 
@@ -10,6 +11,7 @@ const CHECK_MOVE = `${NOISE_WGSL}
   // The element count, the width, both offsets and the rank; then each axis's extent and both strides.
   @group(0) @binding(1) var<storage> job: array<i32>;
   @group(0) @binding(2) var<storage, read_write> tally: array<atomic<u32>>;
+  @group(0) @binding(3) var<storage> key: vec4u;
   fn check(index: i32) {
     var rest = index;
     var at = vec2(job[2], job[3]);
@@ -20,7 +22,7 @@ const CHECK_MOVE = `${NOISE_WGSL}
     for (var byte = 0; byte < job[1]; byte += 4) {
       let bytes = vec2u(at * job[1] + byte);
       let bits = u32(min(job[1], 4)) * 8u;
-      if (extractBits(noise(bytes.x / 4u), bytes.x % 4u * 8u, bits) != extractBits(result[bytes.y / 4u], bytes.y % 4u * 8u, bits)) {
+      if (extractBits(noise(bytes.x / 4u, key), bytes.x % 4u * 8u, bits) != extractBits(result[bytes.y / 4u], bytes.y % 4u * 8u, bits)) {
         atomicAdd(&tally[0], 1u);
       }
     }
@@ -34,57 +36,40 @@ const CHECK_MOVE = `${NOISE_WGSL}
 async function checkMove({ shape, dtype, from, to }, { device, result }) {
   const axes = shape.map((extent, k) => [extent, from.strides[k], to.strides[k]]).reverse();
   const words = Int32Array.of(product(shape), widthOf(dtype), from.offset, to.offset, shape.length, ...axes.flat());
-  const [job, tally] = [storage(device, words.byteLength), storage(device, 8)];
-  device.queue.writeBuffer(job, 0, words);
-  kernel(device, CHECK_MOVE, 'if (i < u32(job[0])) { check(i32(i)); }', [result(), job, tally], words[0])();
+  const [job, tally] = [upload(device, words), storage(device, 8)];
+  const buffers = [result(), job, tally, upload(device, noiseKey(dtype))];
+  kernel(device, CHECK_MOVE, 'if (i < u32(job[0])) { check(i32(i)); }', buffers, words[0])();
   const [wrong, finished] = new Uint32Array(await readRanges(device, tally, [0], 8));
   if (wrong || !finished) throw new Error(`${wrong} wrong elements`);
 }
 
-/** @type {Record<string, new (buffer: ArrayBuffer) => ArrayLike<number | bigint>>} */
-const ARRAYS = {
-  uint8: Uint8Array,
-  float16: Float16Array,
-  int32: Int32Array,
-  float32: Float32Array,
-  int64: BigInt64Array,
-};
-const WINDOWS = 32;
+const [WINDOWS, WINDOW_LENGTH] = [16, 256];
 
 /**
  * Windows spread from the first element to the last, on the CPU.
- * @param {Computation} computation @param {Run} run
+ * @param {Computation} job @param {Run} run
  */
-async function checkComputation(
-  { shape, dtype, input, expected },
-  { device, result, inputDType = input?.dtype ?? 'int32', resultDType = dtype },
-) {
-  const word = new Uint32Array(1);
-  const view = new ARRAYS[inputDType](word.buffer);
-  const at = (/** @type {number} */ index) => {
-    word[0] = noise(Math.floor(index / view.length));
-    return Number(view[index % view.length]);
-  };
-  const [size, width] = [product(shape), widthOf(resultDType)];
-  const length = Math.min(size, 1024);
+async function checkComputation(job, { device, result, inputs = job.inputs, resultDType = job.dtype }) {
+  const oracle = job.oracle(inputs);
+  const [size, width, tolerance] = [product(job.shape), widthOf(resultDType), job.tolerance ?? oracle.tolerance];
+  const [windows, longest] = job.windows ?? [WINDOWS, WINDOW_LENGTH];
+  const length = Math.min(size, longest);
   const starts = [
-    ...new Set(Array.from({ length: WINDOWS }, (_, k) => 4 * Math.floor((k * (size - length)) / (WINDOWS - 1) / 4))),
+    ...new Set(Array.from({ length: windows }, (_, k) => Math.round((k * (size - length)) / (windows - 1)))),
   ];
-  const got = new ARRAYS[resultDType](
-    await readRanges(
-      device,
-      result(),
-      starts.map((start) => start * width),
-      length * width,
-    ),
-  );
-  const tolerance = { float32: 1e-5, float16: 1e-3 }[/** @type {string} */ (dtype)] ?? 0;
-  for (let k = 0; k < got.length; k++) {
-    const index = starts[Math.floor(k / length)] + (k % length);
-    const wanted = expected(index, at);
-    const slack = tolerance * Math.max(Math.abs(wanted), input?.peerDType ? 1 : dtype === 'float16' ? 1e-4 : 0);
-    if (!(Math.abs(Number(got[k]) - wanted) <= slack)) throw new Error(`element ${index} is ${got[k]}, not ${wanted}`);
-  }
+  // Copies move whole words, so a range holds its window and up to a word beside it.
+  const bytes = Math.min(4 * Math.ceil((length * width) / 4) + (width < 4 ? 4 : 0), result().size);
+  const firsts = starts.map((start) => Math.min(4 * Math.floor((start * width) / 4), result().size - bytes));
+  const read = numbersIn(resultDType, await readRanges(device, result(), firsts, bytes));
+  // Inexact arithmetic may fall either side of a whole number.
+  const leastSlack = job.dtype.includes('float') ? tolerance : Math.ceil(tolerance);
+  starts.forEach((start, k) => {
+    for (let index = start; index < start + length; index++) {
+      const [got, wanted] = [read(index + (k * bytes - firsts[k]) / width), oracle.element(index)];
+      if (!(Math.abs(got - wanted) <= Math.max(tolerance * Math.abs(wanted), leastSlack)))
+        throw new Error(`element ${index} is ${got}, not ${wanted}`);
+    }
+  });
 }
 
 /** @type {(job: Move | Computation, run: Run) => Promise<void>} */

@@ -9,10 +9,10 @@ import { onnxDevice, onnxSession, ort, PEERS, tf, tfjsBackend, tfjsFlush } from 
 import { check } from './check.js';
 import { compiles } from './compiles.js';
 import { wallTime } from './race.js';
-import { fillWithNoise, storage } from './raw.js';
+import { filled } from './raw.js';
 
 /** @import { Gpu } from 'restride' */
-/** @import { Case, Row, Run, Trial } from '../types.js' */
+/** @import { Case, Run, Task, Trial } from '../types.js' */
 
 const [WIDTH, HEIGHT, SIDE] = [640, 480, 224];
 
@@ -78,34 +78,32 @@ const RESIZES = {
   },
 };
 
-/** @type {(name: string, contestant: string, prepare: () => Promise<Trial | undefined>) => Promise<Row>} */
-async function firstCall(name, contestant, prepare) {
-  try {
+/** @type {(name: string, contestant: string, prepare: () => Promise<Trial | undefined>) => Task} */
+const firstCall = (name, contestant, prepare) => ({
+  name,
+  contestant,
+  async run() {
     const trial = await prepare();
     if (!trial) return { name, times: {} };
     // A process's first compile also loads the compiler. restride has paid for that in `init`, so all do beforehand.
-    fillWithNoise(trial.device, storage(trial.device, 16));
+    filled(trial.device, { dtype: 'float32', shape: [4] });
     await trial.device.queue.onSubmittedWorkDone();
     const before = compiles.length;
     const timing = { wall: await wallTime(trial, 1), pipelines: compiles.length - before };
     await trial.check();
     return { name, times: { [contestant]: timing } };
-  } catch (error) {
-    return { name, times: {}, failures: { [contestant]: String(error).slice(0, 200) } };
-  }
-}
+  },
+});
 
-/** @param {string} contestant */
-export async function firstCalls(contestant) {
-  const rows = [];
-  for (const job of FIRST_CALLS) {
-    const prepare = async () => {
+/** @type {(contestant: string) => Task[]} */
+export const firstCalls = (contestant) => [
+  ...FIRST_CALLS.map((job) =>
+    firstCall(job.name, contestant, async () => {
       const run = await RUNS[contestant](job);
       return run && { ...run, check: () => check(job, run) };
-    };
-    rows.push(await firstCall(job.name, contestant, prepare));
-  }
-  const frame = await createImageBitmap(picture(WIDTH, HEIGHT));
-  const name = `resize a ${WIDTH}x${HEIGHT} bitmap to ${SIDE}x${SIDE} planes`;
-  return [...rows, await firstCall(name, contestant, async () => RESIZES[contestant]?.(frame))];
-}
+    }),
+  ),
+  firstCall(`resize a ${WIDTH}x${HEIGHT} bitmap to ${SIDE}x${SIDE} planes`, contestant, async () =>
+    RESIZES[contestant]?.(await createImageBitmap(picture(WIDTH, HEIGHT))),
+  ),
+];

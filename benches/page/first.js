@@ -2,6 +2,8 @@
 
 import { firstCalls } from './first-calls.js';
 import { setUp } from './set-up.js';
+import { offer, options } from './tasks.js';
 import { tuning } from './tuning.js';
 
-Object.assign(globalThis, { bench: { setUp, firstCalls, tuning } });
+const { contestant = 'restride' } = options;
+offer({ 'set-up': () => setUp(contestant), 'first-calls': () => firstCalls(contestant), tuning });

@@ -1,26 +1,20 @@
 // The page for large operations, transfers and frames.
 
 import './meter.js';
+import { GROUPS } from '../cases/groups.js';
 import { gpu } from '../contestants/restride.js';
 import { image, transfers } from './calls.js';
-import { CASES, measure } from './kernels.js';
+import { besideACopy } from './kernels.js';
+import { offer, options } from './tasks.js';
 
-/** @type {Record<string, () => Promise<import('../types.js').Row[]>>} */
-const CALLS = { transfers, image };
-
-/** @type {(group: string, withPeers: boolean) => Promise<import('../types.js').Row[]>} */
-async function run(group, withPeers) {
-  if (group in CALLS) return CALLS[group]();
-  const rows = [];
-  for (const job of CASES[group]) rows.push(await measure(job, withPeers));
-  return rows;
-}
-
+const large = Object.entries(GROUPS).map(([group, cases]) => [group, () => besideACopy(cases(options))]);
 const { vendor, architecture, description } = gpu.device.adapterInfo;
-Object.assign(globalThis, {
-  bench: {
-    adapter: description || `${vendor} ${architecture}`,
-    groups: [...Object.keys(CASES), ...Object.keys(CALLS)],
-    run,
+offer(
+  {
+    ...Object.fromEntries(large),
+    image: () => [{ name: 'image', run: image }],
+    transfers: () => [{ name: 'transfers', run: transfers }],
   },
-});
+  { adapter: description || `${vendor} ${architecture}` },
+);
+gpu.device.lost.then(() => Object.assign(globalThis, { isDeviceLost: true }));

@@ -6,7 +6,7 @@ import { COPY_SRC, QUERY_RESOLVE, readRanges, submit } from './raw.js';
 
 const QUERIES = 4096;
 
-/** @type {{ device: GPUDevice, querySet: GPUQuerySet, used: number } | undefined} */
+/** @type {{ device: GPUDevice, querySet: GPUQuerySet, used: number, labels: Set<string> } | undefined} */
 let metering;
 
 const { requestDevice } = GPUAdapter.prototype;
@@ -36,12 +36,24 @@ GPUDevice.prototype.createCommandEncoder = function (
   return encoder;
 };
 
+const { setPipeline } = GPUComputePassEncoder.prototype;
+GPUComputePassEncoder.prototype.setPipeline = function (/** @type {GPUComputePipeline} */ pipeline) {
+  metering?.labels.add(pipeline.label);
+  return setPipeline.call(this, pipeline);
+};
+
 /**
- * The median GPU microseconds of one run.
+ * The median GPU microseconds of one run, and the labels of the pipelines that it used.
  * @param {import('../types.js').Run} run @param {number} repeats
  */
 export async function gpuTime({ device, once }, repeats) {
-  const meter = { device, querySet: device.createQuerySet({ type: 'timestamp', count: QUERIES }), used: 0 };
+  /** @type {NonNullable<typeof metering>} */
+  const meter = {
+    device,
+    querySet: device.createQuerySet({ type: 'timestamp', count: QUERIES }),
+    used: 0,
+    labels: new Set(),
+  };
   const ends = [];
   try {
     metering = meter;
@@ -64,5 +76,5 @@ export async function gpuTime({ device, once }, repeats) {
     for (; at < end; at += 2) total += Number(stamps[at + 1] - stamps[at]) / 1000;
     return total;
   });
-  return median(totals);
+  return { gpu: median(totals), labels: [...meter.labels] };
 }

@@ -1,5 +1,8 @@
 // Hand-written WebGPU: the inputs, the plain copy, and reading back.
 
+import { bytesOf } from '../cases/moves.js';
+import { NOISE_WGSL, noiseKey } from '../noise.js';
+
 /** `GPUBufferUsage` bits. */
 export const [MAP_READ, COPY_SRC, COPY_DST, STORAGE, QUERY_RESOLVE] = [1, 4, 8, 128, 512];
 
@@ -73,34 +76,30 @@ export function vectorKernel(device, src, dst, expression = 'a') {
   );
 }
 
-/** Word `i` of every input: random bits that are finite and normal as float32 or float16, so that peers keep them. */
-export function noise(/** @type {number} */ i) {
-  const mixed = Math.imul(i ^ (i >>> 15), 0x2c1b3c6d);
-  return ((Math.imul(mixed ^ (mixed >>> 13), 0x297a2d39) & 0xbfffbfff) | 0x08000800) >>> 0;
-}
-
-let noiseWords = new Uint32Array(0);
-
-/** At least this many bytes of that input, in main memory. */
-export function hostNoise(/** @type {number} */ bytes) {
-  if (noiseWords.byteLength < bytes) {
-    noiseWords = new Uint32Array(Math.ceil(bytes / 4));
-    for (let i = 0; i < noiseWords.length; i++) noiseWords[i] = noise(i);
+/**
+ * Writes the input that comes `place`th at the start of a buffer.
+ * @type {(device: GPUDevice, buffer: GPUBuffer, input: import('../types.js').Input, place?: number) => GPUBuffer}
+ */
+export function fill(device, buffer, input, place = 0) {
+  const [words, { values }] = [Math.ceil(bytesOf(input) / 4), input];
+  if (values) {
+    device.queue.writeBuffer(
+      buffer,
+      0,
+      new Int32Array(words).map((_, i) => values(i)),
+    );
+    return buffer;
   }
-  return noiseWords.buffer;
-}
-
-export const NOISE_WGSL = `fn noise(i: u32) -> u32 {
-  let mixed = (i ^ (i >> 15u)) * 0x2c1b3c6du;
-  return (((mixed ^ (mixed >> 13u)) * 0x297a2d39u) & 0xbfffbfffu) | 0x08000800u;
-}`;
-
-/** @type {(device: GPUDevice, buffer: GPUBuffer) => GPUBuffer} */
-export function fillWithNoise(device, buffer) {
-  const header = `${NOISE_WGSL} @group(0) @binding(0) var<storage, read_write> words: array<u32>;`;
-  kernel(device, header, 'if (i < arrayLength(&words)) { words[i] = noise(i); }', [buffer], buffer.size / 4)();
+  const header = `${NOISE_WGSL}
+    @group(0) @binding(0) var<storage, read_write> words: array<u32>;
+    @group(0) @binding(1) var<storage> key: vec4u;`;
+  const key = upload(device, noiseKey(input.dtype, place));
+  kernel(device, header, 'if (i < arrayLength(&words)) { words[i] = noise(i, key); }', [buffer, key], words)();
   return buffer;
 }
+
+/** @type {(device: GPUDevice, input: import('../types.js').Input, place?: number) => GPUBuffer} */
+export const filled = (device, input, place) => fill(device, storage(device, bytesOf(input)), input, place);
 
 /**
  * Ranges of equal length from a buffer, end to end.

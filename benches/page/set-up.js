@@ -29,13 +29,19 @@ const FIRST_RESULTS = {
   },
 };
 
-/** @type {(contestant: string) => Promise<import('../types.js').Row[]>} */
-export async function setUp(contestant) {
+/** @type {(contestant: string) => Promise<import('../types.js').Timing>} */
+async function timeSetUp(contestant) {
   // The first request waits for the browser to start its GPU process, which no library can hasten.
   await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
   const start = performance.now();
   const result = await FIRST_RESULTS[contestant]();
   const wall = 1000 * (performance.now() - start);
   if (!data.every((_, i) => result[i] === (i % 32) * 48 + Math.floor(i / 32))) throw new Error('its result is wrong');
-  return [{ name: 'set-up to the first result', times: { [contestant]: { wall } } }];
+  return { wall };
+}
+
+/** @type {(contestant: string) => import('../types.js').Task[]} */
+export function setUp(contestant) {
+  const name = 'set-up to the first result';
+  return [{ name, contestant, run: async () => ({ name, times: { [contestant]: await timeSetUp(contestant) } }) }];
 }

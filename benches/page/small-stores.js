@@ -2,7 +2,8 @@
 
 import { tableOfCopies } from '../contestants/by-hand.js';
 import { CALLS, finished, raceCalls, TURNS } from './race.js';
-import { noise, readRanges, storage, upload } from './raw.js';
+import { noise, noiseKey } from '../noise.js';
+import { readRanges, storage, upload } from './raw.js';
 
 /** @import { Gpu, Tensor } from 'restride' */
 /** @import { Row, Turn } from '../types.js' */
@@ -13,6 +14,8 @@ import { noise, readRanges, storage, upload } from './raw.js';
  * @property {number} words @property {number} rows @property {number} columns @property {number} stride
  * @property {(turn: number, call: number) => number} start
  */
+
+const ANY_BITS = noiseKey('uint32');
 
 const TILE = 32;
 /** A grid of tiles, which each turn shifts by one pixel. */
@@ -40,7 +43,8 @@ const CACHE = {
   start: (turn, call) => (turn * CALLS + call) * DEPTH,
 };
 
-const blockOf = (/** @type {Target} */ { rows, columns }) => new Uint32Array(rows * columns).map((_, i) => noise(i));
+const blockOf = (/** @type {Target} */ { rows, columns }) =>
+  new Uint32Array(rows * columns).map((_, i) => noise(i, ANY_BITS));
 
 /**
  * Each turn's result is the blocks that it stored, end to end.

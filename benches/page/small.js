@@ -4,19 +4,18 @@ import { init } from 'restride';
 import { jaxDevice, tfjsBackend } from '../contestants/peers.js';
 import { chains, mixedTransposes, plainNumbers, transposes } from './small-results.js';
 import { tiles, tokens } from './small-stores.js';
+import { offer, options } from './tasks.js';
 
 /** Mixed shapes are a group of their own because jax-js compiles a kernel for each. */
-const GROUPS = { small: [transposes, chains, tiles, tokens, plainNumbers], mixed: [mixedTransposes] };
+const GROUPS = { small: { transposes, chains, tiles, tokens, plainNumbers }, mixed: { mixedTransposes } };
 
-/** @type {(group: keyof typeof GROUPS, withPeers: boolean) => Promise<import('../types.js').Row[]>} */
-async function run(group, withPeers) {
+/** @type {(group: keyof typeof GROUPS) => Promise<import('../types.js').Task[]>} */
+async function open(group) {
   const gpu = await init();
   await tfjsBackend();
   await jaxDevice();
   await gpu.compiled();
-  const rows = [];
-  for (const measure of GROUPS[group]) rows.push(...(await measure(gpu, withPeers)));
-  return rows;
+  return Object.entries(GROUPS[group]).map(([name, measure]) => ({ name, run: () => measure(gpu, options.withPeers) }));
 }
 
-Object.assign(globalThis, { bench: { run } });
+offer({ small: () => open('small'), mixed: () => open('mixed') });

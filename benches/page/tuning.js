@@ -37,17 +37,11 @@ async function follow(job, run) {
 export async function tuning() {
   const gpu = await init();
   await gpu.compiled();
-  /** @type {Row[]} */
-  const rows = [];
-  for (const job of REPEATED) {
-    const run = allocating(gpu, job);
-    const failed = (/** @type {unknown} */ error) => ({
-      name: job.name,
-      times: {},
-      failures: { restride: String(error) },
-    });
-    rows.push(await follow(job, run).catch(failed));
-    run.done?.();
-  }
-  return rows;
+  return REPEATED.map((job) => ({
+    name: job.name,
+    async run() {
+      const run = allocating(gpu, job);
+      return follow(job, run).finally(run.done);
+    },
+  }));
 }

@@ -1,0 +1,62 @@
+// One page in a browser with a new profile, so that it inherits no memory and no compiled shaders.
+
+import { setTimeout } from 'node:timers/promises';
+import { launch } from '../scripts/browser.js';
+
+const SECONDS_TO_CLOSE = 5;
+
+/** @type {<T>(seconds: number, work: Promise<T>) => Promise<T>} */
+const within = (seconds, work) =>
+  Promise.race([
+    work,
+    setTimeout(1000 * seconds, undefined, { ref: false }).then(() =>
+      Promise.reject(new Error(`it took more than ${seconds} s`)),
+    ),
+  ]);
+
+export class Tab {
+  /** @type {import('puppeteer-core').Browser | undefined} */
+  #browser;
+  /** @type {{ url: string, page: import('puppeteer-core').Page } | undefined} */
+  #shown;
+  #launch;
+  #seconds;
+
+  /** @param {'chromium' | 'firefox'} name @param {boolean} onHardware @param {number} seconds For each call. */
+  constructor(name, onHardware, seconds) {
+    this.#launch = () => launch(name, onHardware);
+    this.#seconds = seconds;
+  }
+
+  get isOpen() {
+    return Boolean(this.#shown);
+  }
+
+  /**
+   * Opens the page first, unless it is the one that is open.
+   * @param {string} url @param {string} script
+   */
+  async evaluate(url, script) {
+    if (this.#shown?.url !== url) {
+      await this.close();
+      this.#browser = await this.#launch();
+      const page = await this.#browser.newPage();
+      page.on('pageerror', (error) => console.error(error));
+      page.on('console', (message) => message.type() === 'error' && console.error(message.text().slice(0, 400)));
+      await page.goto(url);
+      await page.waitForFunction('globalThis.bench', { polling: 20 });
+      this.#shown = { url, page };
+    }
+    return within(this.#seconds, this.#shown.page.evaluate(script));
+  }
+
+  async version() {
+    return String(await this.#browser?.version());
+  }
+
+  async close() {
+    const browser = this.#browser;
+    this.#browser = this.#shown = undefined;
+    if (browser) await within(SECONDS_TO_CLOSE, browser.close()).catch(() => browser.process()?.kill('SIGKILL'));
+  }
+}
