@@ -1,7 +1,17 @@
-// Each page of the manual runs from top to bottom, and its `// →` comments are assertions.
+// Each page of the manual runs from top to bottom, and the results in its comments are assertions.
+// The pages whose code is functions to copy have suites of their own: interop.js and recipes.js.
 
 export const readme = () => import('../../README.md');
-export const api = () => import('../../docs/api.md');
-export const iterators = () => import('../../docs/iterators.md');
+export const tutorial = () => import('../../docs/tutorial.md');
+export const setup = () => import('../../docs/setup.md');
+export const tensors = () => import('../../docs/tensors.md');
+export const views = () => import('../../docs/views.md');
+export const joining = () => import('../../docs/joining.md');
+export const maths = () => import('../../docs/maths.md');
+export const reductions = () => import('../../docs/reductions.md');
+export const indexing = () => import('../../docs/indexing.md');
+export const memory = () => import('../../docs/memory.md');
+export const programs = () => import('../../docs/programs.md');
 export const kernels = () => import('../../docs/kernels.md');
-export const guarantees = () => import('../../docs/guarantees.md');
+export const errors = () => import('../../docs/errors.md');
+export const iterators = () => import('../../docs/iterators.md');

@@ -1,204 +1,308 @@
-// The functions of docs/recipes.md, against the real libraries.
+// The functions of docs/recipes.md, against values worked out in plain JavaScript.
 
-import '@tensorflow/tfjs-backend-webgpu';
-import * as tf from '@tensorflow/tfjs-core';
 import * as ort from 'onnxruntime-web/webgpu';
 import { init } from 'restride';
-import * as THREE from 'three/webgpu';
-import { onnxModel } from '../../benches/onnx-model.js';
 import * as recipes from '../../docs/recipes.md';
-import { each, equal, iota, ok, open, pixelsOf, seeded, spy } from './support.js';
+import { listOf, onnxSession, readBackBytes } from './fixtures/jobs.js';
+import { painted } from './fixtures/pictures.js';
+import { each, equal, ok, open, pixelsOf, seeded, watchBuffers } from './support.js';
 
-/** Each class scores one colour channel, but for the last, which wins where all are dark. */
-const WEIGHTS = [
-  [1000, 0, 0],
-  [0, 1000, 0],
-  [0, 0, 1000],
-  [-1000, -1000, -1000],
-];
+const total = (values) => values.reduce((sum, value) => sum + value, 0);
 
-/** The nodes compute `y` from `x` as the weights, `w`, say. */
-async function checkSegment({ nodes, weights = WEIGHTS, input = 'float32', output = input }) {
-  const model = onnxModel(
-    { nodes, constants: { w: weights.map((row) => row.map((weight) => [[weight]])) } },
-    { dtype: input, shape: [1, 3, 64, 64] },
-    { dtype: output, shape: [1, weights.length, 64, 64] },
-  );
-  Object.assign(ort.env.wasm, { wasmPaths: new URL('./', location.href).href, numThreads: 1 });
-  const session = await ort.InferenceSession.create(model, {
-    executionProviders: ['webgpu'],
-    preferredOutputLocation: 'gpu-buffer',
-  });
-  const gpu = await init({ device: await ort.env.webgpu.device });
+/** The positions of the `k` greatest values. A stable sort puts the lower position first in a tie. */
+const greatest = (values, k) => [...values.keys()].sort((a, b) => values[b] - values[a]).slice(0, k);
 
-  const [draw, frame] = [seeded(5), new ImageData(64, 64)];
-  frame.data.forEach((_, i) => (frame.data[i] = i % 4 === 3 ? 255 : 12 * draw(21) + 3 * (i % 4)));
-  const colours = [
-    [255, 0, 0],
-    [0, 200, 0],
-    [0, 0, 150],
-    [9, 9, 9],
-  ];
-  const [palette, canvas] = [gpu.from(colours, { dtype: 'uint8' }), new OffscreenCanvas(1, 1)];
-  const created = spy(gpu.device, 'createBuffer');
-  await recipes.segment(gpu, session, frame, palette, canvas);
-  const shown = await pixelsOf(canvas);
-  equal(
-    created.filter(([{ usage, size }]) => usage & GPUBufferUsage.MAP_READ && size > 16),
-    [],
-    'the buffers for reading back',
-  );
-
-  each(shown, 64 * 64 * 4, (i) => {
-    const scores = weights.map((row) =>
-      row.reduce((sum, weight, c) => sum + (weight * (frame.data[(i & ~3) + c] / 255 - 0.5)) / 0.25, 0),
-    );
-    return [...colours[scores.indexOf(Math.max(...scores))], 255][i % 4];
-  });
+async function checkNothingLeft(gpu, ...owned) {
   await gpu.synchronize();
-  palette.dispose();
-  equal(gpu.memory().liveBytes, 0);
+  for (const handle of owned) handle.dispose();
+  equal(gpu.memory().liveBytes, 0, 'the bytes left');
+}
+
+export async function detection(gpu) {
+  const [draw, boxes] = [seeded(1), 8400];
+  // Most boxes score low, and scores are coarse, so that both boxes and classes tie.
+  const ceilings = listOf(boxes, () => (draw(40) ? 8 : 8 + draw(56)));
+  const data = Float32Array.from({ length: 84 * boxes }, (_, i) =>
+    i < 4 * boxes ? draw(640) : draw(ceilings[i % boxes]) / 64,
+  );
+  const all = listOf(boxes, (box) => {
+    const column = listOf(84, (row) => data[row * boxes + box]);
+    const score = Math.max(...column.slice(4));
+    return { score, label: column.slice(4).indexOf(score), box: column.slice(0, 4) };
+  }).sort((a, b) => b.score - a.score);
+
+  const output = gpu.from(data, { shape: [84, boxes] });
+  const readBack = readBackBytes(gpu.device);
+  const counts = [];
+  for (const threshold of [undefined, 0.75, 2]) {
+    const found = await recipes.detect(gpu, output, { threshold });
+    equal(found, all.filter(({ score }) => score >= (threshold ?? 0.25)).slice(0, 100));
+    counts.push(found.length);
+  }
+  ok(
+    counts[0] === 100 && counts[1] > 0 && counts[1] < 100 && counts[2] === 0,
+    `a full, a short and no list: ${counts}`,
+  );
+  ok(readBack() < 3 * 4096, `reading back only the rows, not ${readBack()} bytes,`);
+  await checkNothingLeft(gpu, output);
+}
+
+/** Bilinear between pixel centres, which is all that growing an image takes. */
+function sampled(rows, x, y) {
+  const between = (length, at, valueAt) => {
+    const inside = Math.min(Math.max(at * length - 0.5, 0), length - 1);
+    const [first, share] = [Math.floor(inside), inside % 1];
+    return valueAt(first) * (1 - share) + valueAt(Math.ceil(inside)) * share;
+  };
+  return between(rows.length, y, (row) => between(rows[0].length, x, (column) => rows[row][column]));
+}
+
+export async function matting(gpu) {
+  const [draw, width, height] = [seeded(2), 75, 50];
+  const rows = listOf(12, () => listOf(16, () => draw(1000) / 250 - 2));
+  const photo = painted(width, height, (x, y) => [3 * x, 5 * y, 200, 255]);
+  const sigmoids = rows.map((row) => row.map((logit) => 1 / (1 + Math.exp(-logit))));
+  const [low, high] = [Math.min(...sigmoids.flat()), Math.max(...sigmoids.flat())];
+  const alphaAt = (i) =>
+    (sampled(sigmoids, ((i % width) + 0.5) / width, (Math.floor(i / width) + 0.5) / height) - low) / (high - low);
+
+  const [logits, canvas] = [gpu.from(rows), new OffscreenCanvas(1, 1)];
+  const readBack = readBackBytes(gpu.device);
+  recipes.cutOut(gpu, logits, photo, canvas);
+  const shown = await pixelsOf(canvas);
+  equal([canvas.width, canvas.height, readBack()], [width, height, 0]);
+  each(
+    shown.filter((_, i) => i % 4 === 3),
+    width * height,
+    (i) => 255 * alphaAt(i),
+    0.51,
+  );
+  // A canvas holds colours times alpha, so they are only as exact as that product.
+  const timesAlpha = (data, i) => (data[i] * shown[i | 3]) / 255;
+  each(
+    listOf(shown.length, (i) => (i % 4 === 3 ? 0 : timesAlpha(shown, i))),
+    shown.length,
+    (i) => (i % 4 === 3 ? 0 : timesAlpha(photo.data, i)),
+    1.5,
+  );
+  await checkNothingLeft(gpu, logits);
+}
+
+export async function mattingOfAFlatMask(gpu) {
+  const canvas = new OffscreenCanvas(1, 1);
+  recipes.cutOut(
+    gpu,
+    gpu.constant(3, { shape: [2, 2], dtype: 'float16' }),
+    painted(3, 3, () => [9, 9, 9, 255]),
+    canvas,
+  );
+  each(await pixelsOf(canvas), 36, () => 0);
+  await checkNothingLeft(gpu);
+}
+
+export async function embeddings() {
+  const [draw, lengths, tokens, size] = [seeded(3), [11, 4, 1, 0], 11, 96];
+  const table = listOf(50, () => listOf(size, () => draw(2000) / 1024 - 1));
+  const sentences = lengths.map(() => listOf(tokens, () => draw(table.length)));
+  const dims = [lengths.length, tokens];
+  const session = await onnxSession(
+    {
+      nodes: [
+        ['Gather', ['table', 'x'], 'rows'],
+        ['Add', ['rows', 'rows'], 'y'],
+      ],
+      constants: { table },
+    },
+    { dtype: 'int32', shape: dims },
+    { dtype: 'float32', shape: [...dims, size] },
+  );
+  const gpu = await init({ device: await ort.env.webgpu.device });
+  const { y } = await session.run({ x: new ort.Tensor('int32', sentences.flat(), dims) });
+  const mask = lengths.flatMap((length) => listOf(tokens, (k) => BigInt(k < length)));
+
+  const readBack = readBackBytes(gpu.device);
+  const vectors = await recipes.embed(gpu, y, new ort.Tensor('int64', mask, dims));
+  equal([y.location, readBack(), vectors.length], ['gpu-buffer', 4 * lengths.length * size, lengths.length]);
+  vectors.forEach((vector, k) => {
+    // Scaling to length 1 undoes both the model's doubling and the mean's divisor.
+    const sum = listOf(size, (i) => total(sentences[k].slice(0, lengths[k]).map((id) => table[id][i])));
+    each(vector, size, (i) => sum[i] / (Math.hypot(...sum) || 1), 1e-6);
+  });
+  y.dispose();
+  await checkNothingLeft(gpu);
   gpu.dispose();
   await session.release();
 }
 
-export const frameToModelToMask = () => checkSegment({ nodes: [['Conv', ['x', 'w'], 'y']] });
+const [PAGE_SIZE, HEADS, HEAD_SIZE, VOCABULARY] = [4, 2, 33, 5000];
 
-export function frameToModelToMaskWithIntegerScores() {
-  const toInt32 = ['Cast', ['scores'], 'y', { to: 6 }];
-  return checkSegment({ nodes: [['Conv', ['x', 'w'], 'scores'], toInt32], output: 'int32' });
-}
+const decodingTensors = (gpu, pages, pageTable) => ({
+  cache: gpu.zeros([pages, PAGE_SIZE, HEADS, HEAD_SIZE], 'float16'),
+  pageTable: gpu.from(pageTable, { dtype: 'int32' }),
+  position: gpu.zeros([], 'int32'),
+  entry: gpu.zeros([HEADS, HEAD_SIZE]),
+  logits: gpu.zeros([VOCABULARY]),
+  temperature: gpu.from(1),
+});
 
-// The model only copies, since ONNX Runtime needs `shader-f16` for anything more.
-export const frameToModelToMaskInFloat16 = () =>
-  checkSegment({ nodes: [['Identity', ['x'], 'y']], weights: WEIGHTS.slice(0, 3), input: 'float16' });
+export async function decoding(gpu) {
+  const [draw, pages, pageTable, steps, entrySize] = [seeded(4), 6, [4, 0, 3], 10, HEADS * HEAD_SIZE];
+  const tensors = decodingTensors(gpu, pages, pageTable);
+  const program = recipes.recordDecoding(gpu, tensors);
+  const cache = Array(tensors.cache.size).fill(0);
+  for (let step = 0; step < steps; step++) {
+    const [entry, logits] = [listOf(entrySize, () => draw(2048) / 8), listOf(VOCABULARY, () => draw(1024) / 64 - 8)];
+    const temperature = [0.5, 1, 0.7, 2][step % 4];
+    cache.splice(
+      (pageTable[Math.floor(step / PAGE_SIZE)] * PAGE_SIZE + (step % PAGE_SIZE)) * entrySize,
+      entrySize,
+      ...entry,
+    );
+    const tokens = greatest(logits, 40);
+    const weights = tokens.map((token) => Math.exp(logits[token] / temperature));
+    // The middle of one token's share of the probability.
+    const pick = draw(40);
+    const random = (total(weights.slice(0, pick)) + weights[pick] / 2) / total(weights);
 
-export async function kvCache(gpu) {
-  const [beams, heads, size, longest] = [3, 2, 64, 700];
-  const draw = seeded(6);
-  let [cache, expected] = [gpu.zeros([beams, heads, 0, size], 'float16'), [[], [], []]];
-  for (let step = 0; step < 1000; step++) {
-    const [values, survivors] = [expected.map(() => draw(1000)), expected.map(() => draw(beams))];
-    const token = gpu.from(values, { shape: [beams, 1, 1, 1], dtype: 'float16' });
-    cache = recipes.decodeStep(gpu, cache, token.broadcastTo([beams, heads, 1, size]), survivors, longest);
-    token.dispose();
-    expected = survivors.map((beam) => [...expected[beam].slice(1 - longest), values[beam]]);
-    if (step % 100 === 0) await gpu.synchronize();
+    tensors.entry.write(entry);
+    tensors.logits.write(logits);
+    tensors.temperature.set(temperature);
+    equal(await recipes.nextToken(program, random), tokens[pick]);
+    equal(await program.result.tokens.read(), tokens);
+    each(await program.result.probabilities.read(), 40, (k) => weights[k] / total(weights), 1e-6);
   }
-  each(
-    await cache.read(),
-    beams * heads * longest * size,
-    (i) => expected[Math.floor(i / size / longest / heads)][Math.floor(i / size) % longest],
-  );
-  const { liveBytes, cachedBytes, pipelines } = gpu.memory();
-  ok(pipelines <= 8, `at most 8 pipelines in all, where there are ${pipelines},`);
-  ok(liveBytes < 2 ** 20 && cachedBytes < 2 ** 24, 'bounded memory');
+  equal(await tensors.position.item(), steps);
+  each(await tensors.cache.flatten().toArray(), cache.length, (i) => cache[i]);
+  await checkNothingLeft(gpu, program, ...Object.values(tensors));
 }
 
-export async function kvCacheOfOneOrTwoTokens(gpu) {
-  for (const [longest, expected] of [
-    [1, [4]],
-    [2, [3, 4]],
-  ]) {
-    let cache = gpu.zeros([1, 1, 0, 1]);
-    for (const value of [1, 2, 3, 4])
-      cache = recipes.decodeStep(gpu, cache, gpu.constant(value, { shape: [1, 1, 1, 1] }), [0], longest);
-    equal(await cache.read(), expected);
-    cache.dispose();
+/** The sizes in each command that `work` encodes. */
+async function commandsOf(work) {
+  const commands = [];
+  const watched = [
+    [GPUComputePassEncoder.prototype, 'dispatchWorkgroups'],
+    [GPUCommandEncoder.prototype, 'copyBufferToBuffer'],
+    [GPUCommandEncoder.prototype, 'clearBuffer'],
+  ].map(([prototype, name]) => [prototype, name, prototype[name]]);
+  for (const [prototype, name, original] of watched) {
+    prototype[name] = function (...args) {
+      commands.push([name, name === 'dispatchWorkgroups' ? args : (args.at(-1).size ?? args.at(-1))]);
+      return original.apply(this, args);
+    };
   }
-  equal(gpu.memory().liveBytes, 0);
-}
-
-/** `makeImage` gives a square image of three channels, with `valueAt` each flat index. */
-async function checkChannelsFirst(makeImage, valueAt) {
-  await tf.setBackend('webgpu');
-  const gpu = await init({ device: tf.backend().device });
-  const { numTensors } = tf.memory();
-  const image = makeImage();
-  const [{ dtype, size, shape }, planar] = [image, recipes.channelsFirst(gpu, image)];
-  equal([planar.dtype, planar.shape], [dtype, [3, shape[0], shape[1]]]);
-  const expected = (i) => valueAt((i % (size / 3)) * 3 + Math.floor(i / (size / 3)));
-
-  // TensorFlow.js has not submitted this when its inputs are disposed.
-  const doubled = tf.add(planar, planar);
-  tf.dispose([image, planar]);
-  const again = tf.tidy(() => recipes.channelsFirst(gpu, makeImage()));
-  each(await doubled.data(), size, (i) => 2 * expected(i));
-  each(await again.data(), size, expected);
-  tf.dispose([doubled, again]);
-  await gpu.synchronize();
-  equal([tf.memory().numTensors, gpu.memory().liveBytes], [numTensors, 0]);
-  gpu.dispose();
-}
-
-const ramp = (shape) =>
-  tf.tensor(
-    Float32Array.from({ length: shape[0] * shape[1] * 3 }, (_, i) => i),
-    shape,
-  );
-
-export const tensorFlowFloatsWithWorkPending = () =>
-  checkChannelsFirst(
-    () => tf.tidy(() => tf.mul(ramp([224, 224, 3]), 0.5)),
-    (i) => i / 2,
-  );
-
-export const tensorFlowFloatsThatAreStillOnTheCpu = () =>
-  checkChannelsFirst(
-    () => ramp([5, 7, 3]),
-    (i) => i,
-  );
-
-export function tensorFlowIntegersFromPixels() {
-  const pixels = new ImageData(224, 224);
-  pixels.data.forEach((_, i) => (pixels.data[i] = i % 4 === 3 ? 255 : i % 251));
-  return checkChannelsFirst(
-    () => tf.browser.fromPixels(pixels),
-    (i) => (i + Math.floor(i / 3)) % 251,
-  );
-}
-
-const toLinear = (level) => (level <= 0.04045 ? level / 12.92 : ((level + 0.055) / 1.055) ** 2.4);
-
-/** Shows an image of each dtype on a plane that fills the canvas, texel for pixel. */
-async function showInThree(openBoth) {
-  const [width, height] = [8, 4];
-  const canvas = new OffscreenCanvas(width, height);
-  const { gpu, renderer } = await openBoth(canvas);
-  const camera = new THREE.OrthographicCamera(-1, 1, 1, -1, -1, 1);
-  const levels = Array.from({ length: height * width * 3 }, (_, i) => 20 + 2 * i);
-  for (const dtype of ['uint8', 'float16', 'float32']) {
-    const values = dtype === 'uint8' ? levels : levels.map((level) => toLinear(level / 255));
-    using image = gpu.from(values, { shape: [height, width, 3], dtype });
-    gpu.device.pushErrorScope('validation');
-    const map = recipes.toThree(gpu, image);
-    const plane = new THREE.Mesh(new THREE.PlaneGeometry(2, 2), new THREE.MeshBasicMaterial({ map }));
-    renderer.render(new THREE.Scene().add(plane), camera);
-    const [shown, error] = await Promise.all([pixelsOf(canvas), gpu.device.popErrorScope()]);
-    equal(error?.message, undefined, dtype);
-    each(shown, height * width * 4, (i) => (i % 4 === 3 ? 255 : levels[i - (i >> 2)]), 1);
-
-    const destroyed = spy(map.sourceTexture, 'destroy');
-    for (const part of [map, plane.material, plane.geometry]) part.dispose();
-    equal(destroyed.length, 1);
+  try {
+    await work();
+  } finally {
+    for (const [prototype, name, original] of watched) prototype[name] = original;
   }
-  await gpu.synchronize();
-  equal(gpu.memory().liveBytes, 0);
-  gpu.dispose();
-  renderer.dispose();
+  return commands;
 }
 
-export const threeOnItsOwnDevice = () =>
-  showInThree(async (canvas) => {
-    const renderer = await new THREE.WebGPURenderer({ canvas }).init();
-    return { renderer, gpu: await init({ device: renderer.backend.device }) };
+export async function decodingCostsTheSameForAnyCache(gpu) {
+  async function costOf(pages) {
+    const tensors = decodingTensors(
+      gpu,
+      pages,
+      listOf(pages, (page) => pages - 1 - page),
+    );
+    tensors.position.set(pages * PAGE_SIZE - 2);
+    const buffers = watchBuffers(gpu.device);
+    const program = recipes.recordDecoding(gpu, tensors);
+    await program.compile();
+    await recipes.nextToken(program);
+    const commands = await commandsOf(() => recipes.nextToken(program));
+    await checkNothingLeft(gpu, program, ...Object.values(tensors));
+    return { commands, bytes: buffers.peakBytes };
+  }
+  const [small, large] = [await costOf(2), await costOf(50_000)];
+  ok(
+    small.commands.some(([name]) => name === 'dispatchWorkgroups'),
+    'seeing the dispatches',
+  );
+  equal(large.commands, small.commands);
+  ok(large.bytes <= small.bytes, `no more memory for a large cache, where ${small.bytes} became ${large.bytes},`);
+}
+
+export async function safetensors(gpu) {
+  const [draw, rows, columns] = [seeded(5), 301, 77];
+  // Eight significant bits fit both dtypes.
+  const values = Float32Array.from({ length: rows * columns }, () => (draw(511) - 255) * 2 ** (draw(12) - 10));
+  const upperHalves = new Uint16Array(values.buffer).filter((_, i) => i % 2);
+  const header = JSON.stringify({
+    before: { dtype: 'U8', shape: [3], data_offsets: [0, 3] },
+    weight: { dtype: 'BF16', shape: [rows, columns], data_offsets: [3, 3 + upperHalves.byteLength] },
   });
+  const url = URL.createObjectURL(
+    new Blob([BigUint64Array.of(BigInt(header.length)), header, 'abc', upperHalves, 'z']),
+  );
 
-export const threeOnOurDevice = () =>
-  showInThree(async (canvas) => {
-    const gpu = await init();
-    return { gpu, renderer: await new THREE.WebGPURenderer({ canvas, device: gpu.device }).init() };
-  });
+  const readBack = readBackBytes(gpu.device);
+  const weight = await recipes.loadTransposed(gpu, url, 'weight');
+  equal([String(weight), weight.isContiguous, readBack()], [`Tensor float16[${columns}, ${rows}]`, true, 0]);
+  each(await weight.flatten().toArray(), values.length, (i) => values[(i % rows) * columns + Math.floor(i / rows)]);
+  const refusal = await recipes.loadTransposed(gpu, url, 'before').catch(({ message }) => message);
+  equal(refusal, `${url} has no bfloat16 tensor before`);
+  URL.revokeObjectURL(url);
+  await checkNothingLeft(gpu, weight);
+}
+
+export async function fourBitBlocks(gpu) {
+  const [draw, count] = [seeded(6), 501];
+  const scales = listOf(count, () => (draw(255) - 127) / 256);
+  const levels = listOf(count, () => listOf(32, () => draw(16)));
+  const bytes = levels.flatMap((block, k) => [
+    ...new Uint8Array(Float16Array.of(scales[k]).buffer),
+    ...listOf(16, (i) => block[i] + 16 * block[16 + i]),
+  ]);
+  const blocks = gpu.from(Uint8Array.from(bytes), { shape: [count, 18] });
+  const weights = recipes.fromQ4(gpu, blocks);
+  equal(String(weights), `Tensor float16[${count}, 32]`);
+  each(await weights.read(), 32 * count, (i) => (levels[i >> 5][i % 32] - 8) * scales[i >> 5]);
+  await checkNothingLeft(gpu, blocks, weights);
+}
+
+export async function fp8(gpu) {
+  const bytes = gpu.counting(0, { shape: [16, 16], dtype: 'uint8' });
+  // E4M3's fields, put in a float16, give its value over 256.
+  const asFloat16 = new Float16Array(
+    Uint16Array.from({ length: 256 }, (_, b) => ((b & 128) << 8) | ((b & 127) << 7)).buffer,
+  );
+  for (const scale of [undefined, 0.3]) {
+    using weights = recipes.fromFp8(gpu, bytes, scale);
+    equal(String(weights), 'Tensor float16[16, 16]');
+    equal(
+      await weights.read(),
+      asFloat16.map((value, byte) => (byte % 128 === 127 ? NaN : value * 256 * (scale ?? 1))),
+    );
+  }
+  await checkNothingLeft(gpu);
+}
+
+export async function scannedVolume(gpu) {
+  const [draw, shape] = [seeded(7), [37, 21, 45]];
+  const voxels = listOf(shape[0], (x) =>
+    listOf(shape[1], (y) => listOf(shape[2], () => draw(60 * (x + y) + 9) - 1024)),
+  );
+  const flat = voxels.flat(2);
+  const file = new DataView(new ArrayBuffer(2 * flat.length));
+  voxels.forEach((plane, x) =>
+    plane.forEach((row, y) => row.forEach((voxel, z) => file.setInt16(2 * (x + shape[0] * (y + shape[1] * z)), voxel))),
+  );
+  const [low, high] = [Math.min(...flat), Math.max(...flat)];
+  const counts = Array(256).fill(0);
+  for (const voxel of flat) counts[Math.min(Math.floor(((voxel - low) * 256) / (high - low)), 255)]++;
+
+  const [canvas, readBack] = [new OffscreenCanvas(1, 1), readBackBytes(gpu.device)];
+  const volume = await recipes.loadVolume(gpu, new Response(file), shape);
+  const surveyed = recipes.survey(gpu, volume, canvas);
+  const shown = await pixelsOf(canvas);
+  equal(await surveyed, { low, high, counts });
+  ok(readBack() < 2048, `reading back only the range and the counts, not ${readBack()} bytes,`);
+  const peaks = voxels.flat().map((row) => Math.max(...row));
+  each(shown, 4 * peaks.length, (i) => (i % 4 === 3 ? 255 : (255 * (peaks[i >> 2] - low)) / (high - low)), 0.6);
+  equal(await volume.toArray(), voxels);
+  await checkNothingLeft(gpu, volume);
+}
 
 async function checkVolume(gpu, side, extents) {
   const [[depth, height, width], index] = [extents, side - 111];
@@ -227,93 +331,10 @@ async function checkVolume(gpu, side, extents) {
   texture.destroy();
 }
 
-export const volume = (gpu) => checkVolume(gpu, 128, [50, 37, 75]);
+export const chunkedVolume = (gpu) => checkVolume(gpu, 128, [50, 37, 75]);
 
-export async function volumeLargerThanABinding() {
+export async function chunkedVolumeLargerThanABinding() {
   // A software adapter takes minutes to move this much with the general kernel.
   const gpu = await open({ kernels: 'tuned' });
   await checkVolume(gpu, 512, [200, 150, 300]).finally(() => gpu.device.destroy());
-}
-
-const createTarget = (device) =>
-  device.createTexture({
-    size: [100, 100],
-    format: 'rgba8unorm',
-    usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_SRC,
-  });
-
-/** Draws a triangle of the vertices, with the module's entry points. */
-function encodeTriangle(device, encoder, { code, layout, vertices, target }) {
-  const module = device.createShaderModule({ code });
-  const pass = encoder.beginRenderPass({
-    colorAttachments: [{ view: target.createView(), loadOp: 'clear', storeOp: 'store' }],
-  });
-  pass.setPipeline(
-    device.createRenderPipeline({
-      layout: 'auto',
-      vertex: { module, buffers: [layout] },
-      fragment: { module, targets: [{ format: target.format }] },
-    }),
-  );
-  pass.setVertexBuffer(0, vertices);
-  pass.draw(3);
-  pass.end();
-}
-
-const POSITION = { shaderLocation: 0, offset: 0, format: 'float32x2' };
-
-export async function renderer(gpu) {
-  const { device } = gpu;
-  const vertices = device.createBuffer({ size: 3 * 20, usage: GPUBufferUsage.VERTEX | GPUBufferUsage.STORAGE });
-  const colours = iota(gpu, [3], 'float32').mul(0.2).broadcastTo([3, 3]);
-  // A triangle that covers the left half.
-  recipes.interleave(gpu, vertices, [
-    gpu.from([
-      [0, -9],
-      [0, 9],
-      [-9, 0],
-    ]),
-    colours,
-  ]);
-
-  const code = `struct Out { @builtin(position) at: vec4f, @location(0) colour: vec3f }
-    @vertex fn vertex(@location(0) at: vec2f, @location(1) colour: vec3f) -> Out { return Out(vec4f(at, 0, 1), colour); }
-    @fragment fn fragment(out: Out) -> @location(0) vec4f { return vec4f(out.colour, 1); }`;
-  const layout = { arrayStride: 20, attributes: [POSITION, { shaderLocation: 1, offset: 8, format: 'float32x3' }] };
-  const [encoder, target] = [device.createCommandEncoder(), createTarget(device)];
-  encodeTriangle(device, encoder, { code, layout, vertices, target });
-  device.queue.submit([encoder.finish()]);
-  each(await recipes.readTarget(gpu, target), 40_000, (i) => ((i >> 2) % 100 < 50 ? [0, 51, 102, 255][i % 4] : 0));
-}
-
-export async function programBetweenTwoPasses(gpu) {
-  const { device } = gpu;
-  const planes = device.createBuffer({ size: 24, usage: GPUBufferUsage.STORAGE });
-  // A triangle that covers the left half, and moves right by a fifth of the target in each frame.
-  gpu.wrap(planes).write([0, 0, -9, -9, 9, 0]);
-  const module = device.createShaderModule({
-    code: `@group(0) @binding(0) var<storage, read_write> planes: array<f32>;
-      @compute @workgroup_size(3) fn main(@builtin(local_invocation_index) k: u32) { planes[k] += 0.4; }`,
-  });
-  const pipeline = device.createComputePipeline({ layout: 'auto', compute: { module } });
-  const entries = [{ binding: 0, resource: { buffer: planes } }];
-  function simulate(encoder) {
-    const pass = encoder.beginComputePass();
-    pass.setPipeline(pipeline);
-    pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
-    pass.dispatchWorkgroups(1);
-    pass.end();
-  }
-  const code = `@vertex fn vertex(@location(0) at: vec2f) -> @builtin(position) vec4f { return vec4f(at, 0, 1); }
-    @fragment fn fragment() -> @location(0) vec4f { return vec4f(1); }`;
-  const [layout, target] = [{ arrayStride: 8, attributes: [POSITION] }, createTarget(device)];
-  const render = (encoder, vertices) => encodeTriangle(device, encoder, { code, layout, vertices, target });
-
-  const program = recipes.recordVertices(gpu, planes, 3);
-  for (const edge of [70, 90]) {
-    recipes.drawFrame(device, program, simulate, render);
-    each(await recipes.readTarget(gpu, target), 40_000, (i) => ((i >> 2) % 100 < edge ? 255 : 0));
-  }
-  program.dispose();
-  equal(gpu.memory().liveBytes, 0);
 }

@@ -6,6 +6,7 @@ import assert from 'node:assert/strict';
 import {
   copyFileSync,
   cpSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -13,6 +14,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { launch, serve } from '../../scripts/browser.js';
 
@@ -41,12 +43,25 @@ process.on('exit', () => rmSync(OUT, { recursive: true }));
 
 const blocksOf = (path) => [...readFileSync(path, 'utf8').matchAll(/^```js\n(.*?)^```$/gms)].map(([, code]) => code);
 
-/** A page's code blocks as one module. */
+/* global check -- `showsAbout` runs in a page's module. */
+function showsAbout(got, expected) {
+  const flat = (value) => (value.length === undefined ? [value] : [...value].flatMap(flat));
+  check.each(flat(got), flat(expected).length, (i) => flat(expected)[i], 0.001);
+}
+
+/** A page's code blocks as one module, in which each comment that states a result is an assertion. */
 function moduleOf(path) {
   const checked = blocksOf(path)
     .join('\n')
-    .replace(/^(.*); \/\/ → (.*)$/gm, (_, code, value) => `shows(String(${code}), ${JSON.stringify(value)});`);
-  return `import { equal as shows } from '${process.cwd()}/tests/browser/support.js';\n${checked}`;
+    .replace(/^([^/\s].*); \/\/ (→|≈|throws) (.*)$/gm, (_, statement, claim, result) => {
+      const code = statement.replace(/^console\.log\((.*)\)$/, '$1');
+      const what = JSON.stringify(code);
+      if (claim === '→') return `check.equal(${code}, ${result}, ${what});`;
+      if (claim === '≈') return `showsAbout(${code}, ${result});`;
+      return `await check.rejects((async () => ${code})(), ${result});`;
+    });
+  assert.doesNotMatch(checked, /\/\/ (→|≈|throws) /, `${path} states a result that is not checked`);
+  return `import * as check from '${process.cwd()}/tests/browser/support.js';\n${showsAbout}\n${checked}`;
 }
 
 const { metafile } = await build({
@@ -70,14 +85,45 @@ for (const file of readdirSync('node_modules/onnxruntime-web/dist').filter((name
   copyFileSync(`node_modules/onnxruntime-web/dist/${file}`, `${OUT}/${file}`);
 }
 
-test('every page with code is run', { skip: !!process.env.ONLY_SUITES }, () => {
-  const pages = ['README.md', ...readdirSync('docs').map((file) => `docs/${file}`)].filter((path) =>
+describe('the manual', () => {
+  const pages = ['README.md', 'CHANGELOG.md', ...readdirSync('docs').map((file) => `docs/${file}`)].filter((path) =>
     path.endsWith('.md'),
   );
-  assert.deepEqual(
-    pages.filter((path) => blocksOf(path).length && !metafile.inputs[path]),
-    [],
-  );
+
+  test('has every page with code run', { skip: !!process.env.ONLY_SUITES }, () => {
+    assert.deepEqual(
+      pages.filter((path) => blocksOf(path).length && !metafile.inputs[path]),
+      [],
+    );
+  });
+
+  test('has every method in its index and in an example', () => {
+    const types = ['gpu', 'source', 'program', 'kernel'].map((name) => readFileSync(`dist/types/${name}.d.ts`, 'utf8'));
+    const methods = [...types.join('').matchAll(/^ {4}(?:get )?(\w+)[(<]/gm)].map(([, name]) => name);
+    assert.ok(methods.includes('permute'));
+    const [index, examples] = [readFileSync('docs/api.md', 'utf8'), pages.flatMap(blocksOf).join('')];
+    assert.deepEqual(
+      methods.filter((name) => !index.includes(`\`${name}\``) || !new RegExp(`\\.${name}\\b`).test(examples)),
+      [],
+    );
+  });
+
+  test('links only to files and headings that exist', () => {
+    const proseOf = (path) => readFileSync(path, 'utf8').replace(/^```.*?^```$/gms, '');
+    const anchorOf = ([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-');
+    for (const page of pages) {
+      for (const [link, file, anchor] of proseOf(page).matchAll(/\]\(([\w./-]*)(?:#([\w-]+))?\)/g)) {
+        const target = file ? join(dirname(page), file) : page;
+        assert.ok(existsSync(target), `${page}: ${link}`);
+        if (anchor)
+          assert.ok([...proseOf(target).matchAll(/^#+ (.*)$/gm)].map(anchorOf).includes(anchor), `${page}: ${link}`);
+      }
+    }
+  });
 });
 
 async function runInPage(suite, name, kernels) {
