@@ -3,7 +3,7 @@
 use super::Context;
 use crate::dtype::DType;
 use crate::engine::{HostBytes, Mapped};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::ops::host::{HostSpan, Strided};
 use crate::source::{Expr, View};
 use wgpu::BufferUsages;
@@ -25,6 +25,17 @@ impl Context {
     pub fn write(&self, dst: &Expr, data: &dyn HostBytes, at: Strided) -> Result<()> {
         let view = dst.view()?;
         self.state().write(&view, data, HostSpan::new(data.length(), view.dtype, &dst.shape, at)?)
+    }
+
+    /// Refuses a source that is not one element.
+    pub fn check_item(source: &Expr) -> Result<()> {
+        let shape = &source.shape;
+        ensure!(
+            source.size() == 1,
+            InvalidDimensions,
+            "item() needs one element, not shape {shape:?}; slice it first, or call read()"
+        );
+        Ok(())
     }
 
     /// The source's elements in row-major order, as of this call.

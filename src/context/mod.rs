@@ -5,9 +5,13 @@ mod host;
 #[cfg(all(target_arch = "wasm32", feature = "js"))]
 mod images;
 mod kernel;
+mod literal;
+mod stream;
 mod textures;
+mod tile;
 
 pub(crate) use kernel::Argument;
+pub(crate) use literal::encode;
 pub use textures::TextureOptions;
 
 use crate::dtype::DType;

@@ -7,24 +7,38 @@ import type { Scalar } from './types.js';
 /** The built-in class of a value. Unlike `instanceof`, it holds for values from other frames. */
 export const classOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
 
+/** Names such as `Uint8Array` and `URL` start with the sound of a consonant. */
+export const withArticle = (name: string): string => `${/^[AEIO]|^HTML|^SVG/i.test(name) ? 'an' : 'a'} ${name}`;
+
 function show(value: unknown, depth = 0): string {
   if (typeof value === 'string') return `'${value.slice(0, 40)}'`;
-  if (Array.isArray(value) && depth < 2)
-    return `[${Array.from(value.slice(0, 12), (item) => show(item, depth + 1)).join(', ')}]`;
-  return Object(value) === value ? `a ${classOf(value)}` : String(value);
+  if (typeof value === 'bigint') return `${value}n`;
+  if (Object(value) !== value) return String(value);
+  if (Array.isArray(value) && depth < 2) {
+    const items = Array.from(value.slice(0, 12), (item) => show(item, depth + 1));
+    return `[${items.join(', ')}${value.length > 12 ? ', …' : ''}]`;
+  }
+  const kind = classOf(value);
+  if (kind === 'Promise') return 'a Promise; await it first';
+  if (kind === 'Tensor' || kind === 'Source') return `a ${String(value)}`;
+  return withArticle(/^(Object|Function|Array)$/.test(kind) ? kind.toLowerCase() : kind);
 }
 
-export function refuse(name: string, value: unknown, wanted: string, code: ErrorCode = 'invalid-argument'): never {
-  throw new RestrideError(code, `${name} must be ${wanted}, not ${show(value)}`);
+export function fail(message: string, code: ErrorCode = 'invalid-argument'): never {
+  throw new RestrideError(code, message);
+}
+
+export function refuse(name: string, value: unknown, wanted: string, code?: ErrorCode): never {
+  fail(`${name} must be ${wanted}, not ${show(value)}`, code);
+}
+
+export function detached(name: string): never {
+  fail(`${name} is in a detached buffer; use it before the buffer is transferred or unmapped`);
 }
 
 /** A call never drops an argument that it does not know. */
 export function atMost(given: number, most: number, call: string): void {
-  if (given > most)
-    throw new RestrideError(
-      'invalid-argument',
-      `${call} takes ${most} argument${most === 1 ? '' : 's'} at most, not ${given}`,
-    );
+  if (given > most) fail(`${call} takes ${most} argument${most === 1 ? '' : 's'} at most, not ${given}`);
 }
 
 /** Checks a value unless it was left out. */
@@ -33,7 +47,8 @@ export const optional = <T>(check: (value: unknown, name: string) => T, value: u
 
 export function integer(value: unknown, name: string): number {
   const number = typeof value === 'bigint' ? Number(value) : value;
-  return Number.isSafeInteger(number) ? (number as number) : refuse(name, value, 'an integer below 2^53');
+  if (Number.isSafeInteger(number)) return number as number;
+  return refuse(name, value, Number.isInteger(number) ? 'an integer below 2^53' : 'an integer');
 }
 
 export function count(value: unknown, name: string): number {
@@ -46,16 +61,20 @@ export const isList = (value: unknown): value is ArrayLike<unknown> =>
 export function list(value: unknown, name: string): unknown[] {
   if (!isList(value) || value.length > 2 ** 24) refuse(name, value, 'an array');
   const isDetached = ArrayBuffer.isView(value) && (value.buffer as ArrayBuffer).detached;
-  return isDetached ? refuse(name, value, 'in a buffer that is not detached') : [...(value as unknown[])];
+  return isDetached ? detached(name) : [...(value as unknown[])];
 }
 
 /** A plain array, which is cheaper to make than the typed one that the wasm's types ask for, and serves as well. */
 export function integers(value: unknown, name: string): Float64Array {
   const items = list(value, name);
   for (let i = 0; i < items.length; i++)
-    if (!Number.isSafeInteger(items[i])) items[i] = integer(items[i], `each of ${name}`);
+    if (!Number.isSafeInteger(items[i])) items[i] = integer(items[i], `each item of ${name}`);
   return items as unknown as Float64Array;
 }
+
+/** One integer, or a list of them. */
+export const some = (value: unknown, name: string): Float64Array =>
+  isList(value) ? integers(value, name) : ([integer(value, name)] as unknown as Float64Array);
 
 export function scalar(value: unknown, name: string): Scalar {
   if (typeof value === 'number' || typeof value === 'boolean') return Number(value);
@@ -91,14 +110,17 @@ export function options<Key extends string>(
   const isPlain =
     classOf(value) === 'Object' &&
     [null, 'Object'].includes((Object.getPrototypeOf(value) as object | null)?.constructor?.name ?? null);
-  if (!isPlain) refuse(name, value, 'an object of options');
-  for (const key in value as object) choice(key, `an option of ${name}`, keys);
+  if (!isPlain) fail(`${name} takes its options in an object, { ${keys.join(', ')} }, not ${show(value)}`);
+  for (const key in value as object)
+    if (!keys.includes(key as Key)) fail(`${name} has no option '${key}'; it has ${keys.join(', ')}`);
   return value as object;
 }
 
 /** Bits of `GPUBufferUsage` or `GPUTextureUsage`. */
 export function usage(value: unknown = 0): number {
-  return count(value, 'usage') < 2 ** 16 ? Number(value) : refuse('usage', value, 'a set of usage bits');
+  return count(value, 'usage') < 2 ** 16
+    ? Number(value)
+    : refuse('usage', value, 'bits of GPUBufferUsage or GPUTextureUsage');
 }
 
 /** A Proxy of a built-in object has its class, but the browser refuses it, as does each of that class's getters. */
@@ -106,7 +128,7 @@ export function unproxied(value: unknown, name: string, getter: string): void {
   try {
     Reflect.get(Object.getPrototypeOf(value) as object, getter, value);
   } catch {
-    throw new RestrideError('invalid-argument', `${name} must be the ${classOf(value)} itself, not a Proxy of it`);
+    fail(`${name} must be the ${classOf(value)} itself, not a Proxy of it; keep it out of reactive state`);
   }
 }
 
@@ -116,14 +138,18 @@ export function gpuObject<T>(value: unknown, name: string, wanted: string): T {
   return value as T;
 }
 
+export function callback(value: unknown, name: string): asserts value is (...args: never[]) => unknown {
+  if (typeof value !== 'function') refuse(name, value, 'a function');
+}
+
 /** A function that has finished when it returns. */
 export function synchronous(value: unknown, name: string): void {
-  if (classOf(value) !== 'Function') refuse(name, value, 'a function that is not async');
+  if (classOf(value) !== 'Function') refuse(`the argument of ${name}`, value, 'a function that is not async');
 }
 
 /** Catches the promise of a plain function that calls an async one. */
 export function finished<T>(result: T, name: string): T {
   return typeof (result as { then?: unknown } | undefined)?.then === 'function'
-    ? refuse(`the result of ${name}`, result, 'ready at once')
+    ? fail(`the function given to ${name} returned a Promise; it must finish at once, so await before or after ${name}`)
     : result;
 }

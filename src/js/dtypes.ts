@@ -27,6 +27,15 @@ export interface ArrayOf {
 /** The type of a tensor's elements. */
 export type DType = keyof ArrayOf;
 
+/** One element as a JavaScript value. */
+export type ValueOf<T extends DType> = T extends 'bool'
+  ? boolean
+  : T extends 'int64' | 'uint64'
+    ? bigint
+    : T extends 'complex64' | 'complex128'
+      ? [real: number, imaginary: number]
+      : number;
+
 /** The dtype that host data has when none is named. */
 export type DTypeOf<Data> = Data extends { data: infer Inner }
   ? DTypeOf<Inner>

@@ -17,6 +17,10 @@ export type ErrorCode =
 export class RestrideError extends Error {
   override readonly name = 'RestrideError';
 
+  static {
+    Object.defineProperty(this, 'name', { value: 'RestrideError' });
+  }
+
   constructor(
     readonly code: ErrorCode,
     message: string,

@@ -1,10 +1,12 @@
 // The context, and the calls that make sources on it.
 
+import { admit, ownersOf, produce } from './calls.js';
 import {
   atMost,
   choice,
   dtypeName,
   entries,
+  fail,
   finished,
   gpuObject,
   integer,
@@ -20,17 +22,18 @@ import {
   usage,
 } from './check.js';
 import { FACTS, type DType, type DTypeOf } from './dtypes.js';
-import { DISPOSE, Inside } from './handle.js';
+import { DISPOSE, Inside, nameClass } from './handle.js';
 import { ownDType, unchunk } from './host-data.js';
 import { draw, fromImage, type ImageMapping, type ImageOptions } from './images.js';
-import { Kernel, type KernelSpec } from './kernel.js';
+import { Kernel, type KernelSpec, type KernelValues } from './kernel.js';
 import { panicked, unlessPanicked } from './panic.js';
 import type { ImageSource } from './pixels.js';
 import { hostData } from './plain-data.js';
 import { Program } from './program.js';
 import { scope } from './scope.js';
 import type { Session, State } from './session.js';
-import { admit, ownersOf, produce, Source, Tensor } from './source.js';
+import { Source } from './source.js';
+import { Tensor } from './tensor.js';
 import type { Chunk, HostData, Integer, Integers, OutOption, Scalar, Strided, UsageOption } from './types.js';
 
 /** One dispatch of a plan. */
@@ -63,6 +66,12 @@ export interface TextureOptions {
   usage?: number;
   /** A texture of your own to fill, in place of all the above. */
   out?: GPUTexture;
+}
+
+/** `Pick` settles each method's `this` as a plain tensor, since a view has no `mapping`. */
+export interface ImageTensor<T extends DType = DType> extends Pick<Tensor<T>, keyof Tensor> {
+  /** Takes its points back to the image. */
+  mapping: ImageMapping;
 }
 
 /** A spatial stride: one number, or `[sh, sw]`. */
@@ -126,8 +135,8 @@ export class Gpu {
     contexts.attach(this, session);
   }
 
-  get [Symbol.toStringTag](): string {
-    return 'Gpu';
+  static {
+    nameClass(this, 'Gpu');
   }
 
   /** The device that it runs on. */
@@ -217,7 +226,9 @@ export class Gpu {
   }
 
   /** A WGSL expression over named sources, which are broadcast together. By default it has the first one's dtype. */
-  transform<T extends DType = DType>(inputs: Record<string, Source>, expression: string, dtype?: T): Source<T> {
+  transform<T extends DType>(inputs: Record<string, Source<T>>, expression: string): Source<T>;
+  transform<T extends DType = DType>(inputs: Record<string, Source>, expression: string, dtype?: T): Source<T>;
+  transform(inputs: Record<string, Source>, expression: string, dtype?: DType): Source {
     atMost(arguments.length, 3, 'transform');
     const [session, named] = [contexts.of(this), entries(inputs, 'inputs')];
     const states = named.map(([name, source]) => admit(session, source, name));
@@ -276,10 +287,7 @@ export class Gpu {
   }
 
   /** An image as a model's input, `[1, C, H, W]` or `[1, H, W, C]`. `mapping` takes its points back to the image. */
-  fromImage<T extends DType = 'float32'>(
-    image: ImageSource,
-    settings?: ImageOptions<T>,
-  ): Tensor<T> & { mapping: ImageMapping } {
+  fromImage<T extends DType = 'float32'>(image: ImageSource, settings?: ImageOptions<T>): ImageTensor<T> {
     atMost(arguments.length, 2, 'fromImage');
     return fromImage(contexts.of(this), image, settings);
   }
@@ -302,7 +310,8 @@ export class Gpu {
     ];
     const { packed } = admit(session, source, 'source');
     if (out !== undefined) {
-      if (Object.values(made).some((value) => value !== undefined)) refuse('out', out, 'the only option');
+      if (Object.values(made).some((value) => value !== undefined))
+        fail('toTexture takes out, or the format, dimension and usage of a new texture, not both');
       session.engine.writeTexture(packed, gpuObject(out, 'out', 'GPUTexture'));
       return out as GPUTexture;
     }
@@ -323,7 +332,9 @@ export class Gpu {
   }
 
   /** Wraps your own WGSL in a complete kernel. */
-  kernel(spec: KernelSpec): Kernel {
+  kernel<Input extends string = never, Output extends string = string, Param extends string = never>(
+    spec: KernelSpec<Input, Output, Param>,
+  ): Kernel<KernelValues<Input | Output, Param>> {
     atMost(arguments.length, 1, 'kernel');
     return new Kernel(contexts.of(this), spec);
   }

@@ -8,6 +8,15 @@ import { refuse } from './check.js';
 export const DISPOSE: typeof Symbol.dispose = (Symbol.dispose ?? Symbol.for('Symbol.dispose')) as typeof Symbol.dispose;
 
 /**
+ * Keeps a class's name through minifying. Vue and its like also leave an object with a tag of its own unwrapped.
+ * @internal
+ */
+export function nameClass(made: { prototype: object }, value: string): void {
+  Object.defineProperty(made, 'name', { value });
+  Object.defineProperty(made.prototype, Symbol.toStringTag, { value, configurable: true });
+}
+
+/**
  * Finds what is behind one kind of handle. A private field would not be found through a Proxy, and a
  * plain one would itself be wrapped by a deep one, so each handle holds a function that hands it over.
  * @internal

@@ -1,6 +1,6 @@
 // Host data in the forms that users have it: typed arrays, raw bytes, nested arrays and chunks.
 
-import { classOf, integers, isList, list, refuse, unproxied } from './check.js';
+import { classOf, detached, fail, integers, isList, list, refuse, unproxied, withArticle } from './check.js';
 import { DTYPES, FACTS, type DType } from './dtypes.js';
 
 /** Deeper than any rank, so that an array that holds itself is refused. */
@@ -17,12 +17,20 @@ export function flatten(data: unknown, name: string): { items: unknown[]; shape:
   if (isList(data) && !data.length) list(data, name);
   const shape: number[] = [];
   for (let level = data; isList(level) && shape.length < DEEPEST; level = level[0]) shape.push(level.length);
-  if (shape.reduce((a, b) => a * b, 1) > 2 ** 27) refuse(name, data, 'a typed array at this size', 'limit-exceeded');
+  if (shape.reduce((a, b) => a * b, 1) > 2 ** 27)
+    refuse(name, data, 'a typed array, since it has over 2^27 items', 'limit-exceeded');
   if (Array.isArray(data) && shape.length === 1 && !holdsObjects(data)) return { items: data, shape };
   const items: unknown[] = [];
   const visit = (level: unknown, depth: number): void => {
-    if (isList(level) ? level.length !== shape[depth] : depth < shape.length)
-      refuse(name, level, `regular, of shape [${shape.join(', ')}]`, 'invalid-dimensions');
+    if (isList(level) ? level.length !== shape[depth] : depth < shape.length) {
+      const wanted = depth < shape.length ? `an array of ${shape[depth]}` : 'one value';
+      refuse(
+        `in ${name} of shape [${shape.join(', ')}], each item at depth ${depth}`,
+        level,
+        wanted,
+        'invalid-dimensions',
+      );
+    }
     if (!isList(level)) items.push(level);
     else for (let i = 0; i < level.length; i++) visit(level[i], depth + 1);
   };
@@ -30,19 +38,28 @@ export function flatten(data: unknown, name: string): { items: unknown[]; shape:
   return { items, shape };
 }
 
-/** The bytes of a typed array that may hold the dtype, or of a raw buffer. */
-export function viewBytes(data: unknown, dtype: DType, name: string): Uint8Array {
-  const [kind, [, ...arrays]] = [classOf(data), FACTS[dtype]];
+/** The bytes of any typed array or buffer. */
+export function rawBytes(data: unknown, name: string): Uint8Array {
   const view = ArrayBuffer.isView(data) ? data : undefined;
-  if (!view && !kind.endsWith('ArrayBuffer')) refuse(name, data, 'a typed array or an ArrayBuffer');
+  if (!view && !classOf(data).endsWith('ArrayBuffer')) refuse(name, data, 'a typed array or an ArrayBuffer');
   if (!view) unproxied(data, name, 'byteLength');
-  if (isList(data) && !arrays.includes(kind.slice(0, -5)))
-    refuse(`${name} for ${dtype}`, data, `a ${arrays.join('Array or ')}Array`, 'dtype-mismatch');
   try {
     return view ? new Uint8Array(view.buffer, view.byteOffset, view.byteLength) : new Uint8Array(data as ArrayBuffer);
   } catch {
-    return refuse(name, data, 'in a buffer that is not detached');
+    return detached(name);
   }
+}
+
+/** The bytes of a typed array that may hold the dtype, or of a raw buffer. */
+export function viewBytes(data: unknown, dtype: DType, name: string): Uint8Array {
+  const [, ...arrays] = FACTS[dtype];
+  if (ArrayBuffer.isView(data) && isList(data) && !arrays.includes(classOf(data).slice(0, -5)))
+    fail(
+      `${name} for ${dtype} must be ${withArticle(arrays.join('Array or '))}Array, not ${withArticle(classOf(data))}; ` +
+        'pass raw bytes as a DataView or an ArrayBuffer, and use cast() to convert values',
+      'dtype-mismatch',
+    );
+  return rawBytes(data, name);
 }
 
 export function ownDType(data: unknown): DType {
@@ -61,7 +78,7 @@ export function unchunk(data: unknown, given: Placed): [data: unknown, placed: P
   if (classOf(data) !== 'Object' || !('data' in (data as object))) return [data, given];
   const chunk = data as Record<string, unknown>;
   if (Object.values(given).some((value) => value !== undefined))
-    refuse('a chunk', data, 'given without another shape, strides or offset');
+    fail('a chunk has its own shape, strides and offset; leave out those options, or pass its data alone');
   return [
     chunk.data,
     { shape: integers(chunk.shape, 'shape'), strides: integers(chunk.stride, 'stride'), offset: chunk.offset },

@@ -3,7 +3,7 @@
  * @module
  */
 
-import { atMost, classOf, count, gpuObject, options, refuse, text } from './check.js';
+import { atMost, callback, classOf, count, gpuObject, options, refuse, text } from './check.js';
 import { RestrideError } from './error.js';
 import start, { open, reportPanics, type Engine } from './generated/main.js';
 import { Gpu } from './gpu.js';
@@ -11,15 +11,16 @@ import { loader, type WasmSource } from './load.js';
 import { onPanic, panicked, unlessPanicked } from './panic.js';
 import { Session } from './session.js';
 
-export { DTYPES, type ArrayOf, type DType, type DTypeOf } from './dtypes.js';
+export { DTYPES, type ArrayOf, type DType, type DTypeOf, type ValueOf } from './dtypes.js';
 export { RestrideError, type ErrorCode } from './error.js';
-export type { Gpu, MemoryUse, Step, TextureOptions } from './gpu.js';
+export type { Gpu, ImageTensor, MemoryUse, Step, TextureOptions } from './gpu.js';
 export type { ImageMapping, ImageOptions } from './images.js';
-export type { Declaration, Grid, Kernel, KernelSpec, Recorded } from './kernel.js';
+export type { Declaration, Grid, Kernel, KernelSpec, KernelValues, Recorded } from './kernel.js';
 export type { WasmSource } from './load.js';
 export type { ImageSource } from './pixels.js';
 export type { Program } from './program.js';
-export { Source, Tensor } from './source.js';
+export { Source } from './source.js';
+export { Tensor } from './tensor.js';
 export type * from './types.js';
 
 export interface InitOptions {
@@ -82,7 +83,7 @@ export async function init(settings?: InitOptions): Promise<Gpu> {
     wasm,
   } = options(settings, 'init', ['device', 'onError', 'cacheBytes', 'kernels', 'wasm']);
   if (device !== undefined) gpuObject(device, 'device', 'GPUDevice');
-  if (typeof onError !== 'function') refuse('onError', onError, 'a function');
+  callback(onError, 'onError');
   if (!/^(Undefined|String|URL|ArrayBuffer|Uint8Array|WebAssembly.Module)$/.test(classOf(wasm)))
     refuse('wasm', wasm, 'a URL, bytes or a module');
   const [cap, tier] = [count(cacheBytes, 'cacheBytes'), text(kernels, 'kernels')];

@@ -1,10 +1,12 @@
 // Kernels in the user's own WGSL.
 
+import { admit, sources } from './calls.js';
 import {
   atMost,
   classOf,
   dtypeName,
   entries,
+  fail,
   flag,
   gpuObject,
   integers,
@@ -17,10 +19,10 @@ import {
 } from './check.js';
 import type { DType } from './dtypes.js';
 import type { KernelHandle } from './generated/main.js';
-import { Inside } from './handle.js';
+import { Inside, nameClass } from './handle.js';
 import { unlessPanicked } from './panic.js';
 import type { Session } from './session.js';
-import { admit, sources, type Source } from './source.js';
+import type { Source } from './source.js';
 import type { Integer, Integers, Scalar } from './types.js';
 
 /** A tensor argument: a dtype, or a dtype and more. */
@@ -36,11 +38,15 @@ export type Declaration =
       atomic?: boolean;
     };
 
-export interface KernelSpec {
-  inputs?: Record<string, Declaration>;
-  outputs: Record<string, Declaration>;
+export interface KernelSpec<
+  Input extends string = string,
+  Output extends string = string,
+  Param extends string = string,
+> {
+  inputs?: Record<Input, Declaration>;
+  outputs: Record<Output, Declaration>;
   /** Scalars, which the WGSL names directly. */
-  params?: Record<string, 'int32' | 'uint32' | 'float32'>;
+  params?: Record<Param, 'int32' | 'uint32' | 'float32'>;
   /** Module-level WGSL: functions, constants and workgroup memory. */
   header?: string;
   /** The statements for one element, or with a `workgroupSize` for one thread. */
@@ -50,6 +56,12 @@ export interface KernelSpec {
   /** Makes static dimensions WGSL constants. */
   dimensionsByValue?: boolean;
 }
+
+/** What a run takes: a value for each name that was declared. */
+export type KernelValues<Tensors extends string = string, Params extends string = string> = {
+  [Name in Tensors | Params]:
+    (Name extends Tensors ? Source | GPUTexture : never) | (Name extends Params ? number : never);
+};
 
 /** The general form's grid, along up to three axes: whole workgroups, or at least this many threads. */
 export type Grid = { workgroups: Integer | Integers } | { threads: Integer | Integers };
@@ -105,11 +117,12 @@ function declaration(name: string, declared: unknown): CheckedDeclaration {
 function argument(session: Session, name: string, value: unknown): CheckedArgument {
   if (sources.find(value)) return { name, source: admit(session, value, name).packed };
   if (classOf(value) === 'GPUTexture') return { name, texture: gpuObject(value, name, 'GPUTexture') };
+  if (Object(value) === value && !isList(value)) refuse(name, value, 'a source, a GPUTexture or a number');
   return { name, scalar: scalar(value, `${name}, if not a source or a texture,`) };
 }
 
 /** A user's WGSL with its plumbing written. It runs on any shapes that its declarations allow. */
-export class Kernel {
+export class Kernel<Values extends KernelValues = KernelValues> {
   /** @internal */
   constructor(session: Session, spec: KernelSpec) {
     const given = options(spec, 'kernel', [
@@ -134,8 +147,8 @@ export class Kernel {
     kernels.attach(this, { session, handle });
   }
 
-  get [Symbol.toStringTag](): string {
-    return 'Kernel';
+  static {
+    nameClass(this, 'Kernel');
   }
 
   /** The complete shader, as it runs on small tensors. */
@@ -163,11 +176,11 @@ export class Kernel {
   }
 
   /** Queues one run. The general form needs a grid, and the elementwise form takes none. */
-  run(values: Record<string, Source | GPUTexture | number>, grid?: Grid): void {
+  run(values: Values, grid?: Grid): void {
     atMost(arguments.length, 2, 'run');
     const { session, handle } = kernels.of(this);
     const { workgroups, threads } = options(grid, 'the grid', ['workgroups', 'threads']);
-    if (workgroups !== undefined && threads !== undefined) refuse('the grid', grid, 'workgroups or threads alone');
+    if (workgroups !== undefined && threads !== undefined) fail('the grid takes workgroups or threads, not both');
     session.engine.runKernel(
       handle,
       entries(values, 'the arguments').map(([name, value]) => argument(session, name, value)),

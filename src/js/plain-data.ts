@@ -30,7 +30,7 @@ function asFloat32(items: unknown[]): Uint8Array | undefined {
   return new Uint8Array(floats.buffer);
 }
 
-function convert(items: unknown[], dtype: DType): Uint8Array {
+function convert(items: unknown[], dtype: DType, name: string): Uint8Array {
   const floats = dtype === 'float32' && asFloat32(items);
   if (floats) return floats;
   const isNumbers = areNumbers(items);
@@ -41,7 +41,7 @@ function convert(items: unknown[], dtype: DType): Uint8Array {
     const encoded = isNumbers
       ? encodeNumbers(part as unknown as Float64Array, dtype)
       : encodeScalars(
-          Array.from(part, (item) => scalar(item, 'each item of data')),
+          Array.from(part, (item) => scalar(item, `each item of ${name}`)),
           dtype,
         );
     bytes.set(encoded, start * width);
@@ -49,17 +49,17 @@ function convert(items: unknown[], dtype: DType): Uint8Array {
   return bytes;
 }
 
-export function hostData(data: unknown, dtype: DType): Host {
+export function hostData(data: unknown, dtype: DType, name = 'data'): Host {
   if (Object(data) === data && !Array.isArray(data)) {
-    const bytes = viewBytes(data, dtype, 'data');
+    const bytes = viewBytes(data, dtype, name);
     const buffer = bytes.buffer as { resizable?: boolean; growable?: boolean };
     // WebGPU refuses a buffer whose length can change.
     return { bytes: buffer.resizable || buffer.growable ? bytes.slice() : bytes };
   }
-  const { items, shape } = flatten(data, 'data');
+  const { items, shape } = flatten(data, name);
   const [isFlat, isComplex] = [shape.length === 1, dtype.startsWith('complex')];
   if (isComplex && !isFlat && shape.pop() !== 2)
-    refuse('complex data', data, 'interleaved parts, or arrays of [real, imaginary]', 'invalid-dimensions');
+    refuse(`complex ${name}`, data, 'interleaved parts, or arrays of [real, imaginary]', 'invalid-dimensions');
   const parts = dtype === 'complex64' ? 'float32' : 'float64';
-  return { bytes: convert(items, isComplex ? parts : dtype), shape: isFlat ? undefined : shape };
+  return { bytes: convert(items, isComplex ? parts : dtype, name), shape: isFlat ? undefined : shape };
 }

@@ -1,7 +1,7 @@
 // Calls that are recorded once and run many times.
 
 import { atMost, finished, gpuObject } from './check.js';
-import { DISPOSE, Inside } from './handle.js';
+import { DISPOSE, Inside, nameClass } from './handle.js';
 import { unlessPanicked } from './panic.js';
 import type { Owner, Session } from './session.js';
 
@@ -35,8 +35,8 @@ export class Program<Result = unknown> {
     programs.attach(this, { session, owner });
   }
 
-  get [Symbol.toStringTag](): string {
-    return 'Program';
+  static {
+    nameClass(this, 'Program');
   }
 
   /** Queues one run. */

@@ -1,9 +1,9 @@
 // Frees what a function allocated, except what it returns.
 
+import { sources } from './calls.js';
 import { classOf, finished } from './check.js';
 import { programs } from './program.js';
 import type { Owner, Session } from './session.js';
-import { sources } from './source.js';
 
 const LONGEST_LISTED = 4096;
 

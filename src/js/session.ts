@@ -31,6 +31,8 @@ export interface State {
   /** The source as the engine packs it. */
   packed: Uint8Array;
   owners: readonly Owner[];
+  /** The tensors that hold its plain arrays, which its `dispose()` frees. */
+  arrays?: readonly Owner[];
   shape?: readonly number[];
 }
 

@@ -1,7 +1,8 @@
 // The shapes of arguments that many calls share.
 
 import type { DType } from './dtypes.js';
-import type { Tensor } from './source.js';
+import type { Source } from './source.js';
+import type { Tensor } from './tensor.js';
 
 /** An extent, an axis, a stride or an index. */
 export type Integer = number | bigint;
@@ -17,6 +18,12 @@ export type SliceSpec = Integer | string | { start?: Integer; stop?: Integer; st
 
 /** Plain arrays of any depth. */
 export type Nested = number | bigint | boolean | readonly Nested[];
+
+/** Plain arrays of one kind of value, as deep as the rank. */
+export type NestedOf<Value> = Value | NestedOf<Value>[];
+
+/** A source of the dtype, or a scalar or an array that takes it. */
+export type Operand<T extends DType> = Source<T> | Nested | ArrayLike<number> | ArrayLike<bigint>;
 
 /** A typed array of the dtype or its carrier, raw bytes, or plain numbers to convert. */
 export type HostData = ArrayBufferView | ArrayBufferLike | Nested;
@@ -43,6 +50,13 @@ export interface UsageOption {
 export interface OutOption<T extends DType> {
   /** A tensor of the result's shape and dtype, to fill and return in place of a new one. */
   out?: Tensor<T>;
+}
+
+export interface StreamOptions {
+  /** Called after each chunk, with the bytes so far and the tensor's bytes in all. */
+  onProgress?: (received: number, total: number) => void;
+  /** Aborting it rejects the call with its reason. */
+  signal?: AbortSignal;
 }
 
 /** CUB's load and store modes. `cv`, `wt` and `volatile` use atomics, and the rest plain storage. */

@@ -2,10 +2,12 @@
 
 #[cfg(test)]
 pub(crate) mod laws;
+mod parts;
 mod reshape;
 mod slice;
 mod space;
 
+pub(crate) use parts::Cut;
 pub use slice::Slice;
 pub(crate) use space::{Axis, Space};
 

@@ -1,6 +1,6 @@
-//! Views that regroup the same bytes: a new shape, or a new element width.
+//! Views that regroup the same bytes: a new shape, two axes swapped, or a new element width.
 
-use super::{Layout, Space, element_count};
+use super::{Layout, Space, element_count, resolve_axis};
 use crate::error::{Result, ensure};
 
 impl Layout {
@@ -11,10 +11,19 @@ impl Layout {
         if let Some(unknown) = shape.iter().position(|&extent| extent == -1) {
             shape[unknown] = 1;
             let known = element_count(&shape)?;
-            ensure!(known > 0, InvalidDimensions, "the -1 in shape {wanted:?} is ambiguous");
+            ensure!(
+                known > 0,
+                InvalidDimensions,
+                "the -1 in shape {wanted:?} could be any extent; give it as a number"
+            );
             shape[unknown] = size / known;
         }
-        ensure!(element_count(&shape)? == size, InvalidDimensions, "cannot reshape {:?} to {wanted:?}", self.shape);
+        ensure!(
+            element_count(&shape)? == size,
+            InvalidDimensions,
+            "cannot reshape {:?} to {wanted:?}: the new shape must hold its {size} elements",
+            self.shape
+        );
         let mut result = Layout { offset: self.offset, ..Layout::dense(&shape) };
         if size == 0 {
             return Ok(result);
@@ -33,12 +42,34 @@ impl Layout {
             ensure!(
                 left % shape[axis] == 0,
                 InvalidArgument,
-                "{self} has no view of shape {wanted:?}; call copy() first"
+                "this {:?} has no view of shape {wanted:?}, since it or an operand of it is permuted, sliced or broadcast; call copy() first",
+                self.shape
             );
             result.strides[axis] = stride;
             left /= shape[axis];
             stride *= shape[axis];
         }
+        Ok(result)
+    }
+
+    /// As NumPy has it: dense and row-major, or empty.
+    pub fn is_contiguous(&self) -> bool {
+        self.size() == 0 || self.is_dense()
+    }
+
+    /// Joins the axes from one to another, both included. Rank 0 counts as one unit axis.
+    pub fn flatten(&self, from: i64, to: i64) -> Result<Layout> {
+        let shape = if self.rank() == 0 { &[1] } else { &self.shape[..] };
+        let (first, last) = (resolve_axis(from, shape.len())?, resolve_axis(to, shape.len())?);
+        ensure!(first <= last, InvalidArgument, "cannot flatten from axis {from} to axis {to}, which comes before it");
+        self.reshape(&[&shape[..first], &[shape[first..=last].iter().product()], &shape[last + 1..]].concat())
+    }
+
+    /// Swaps two axes.
+    pub fn transpose(&self, a: i64, b: i64) -> Result<Layout> {
+        let (mut result, a, b) = (self.clone(), resolve_axis(a, self.rank())?, resolve_axis(b, self.rank())?);
+        result.shape.swap(a, b);
+        result.strides.swap(a, b);
         Ok(result)
     }
 
@@ -48,7 +79,7 @@ impl Layout {
         if from == to {
             return Ok(result);
         }
-        let mut whole = self.rank() > 0;
+        let mut whole = true;
         let mut rescale = |count: &mut i64, matters: bool| {
             whole &= !matters || *count * from % to == 0;
             *count = *count * from / to;
@@ -64,10 +95,17 @@ impl Layout {
                 result.strides[axis] = 1;
             }
         }
+        let shape = &self.shape;
+        let row_bytes = shape.last().map(|extent| extent * from);
+        ensure!(
+            row_bytes.is_some_and(|bytes| bytes % to == 0),
+            InvalidArgument,
+            "shape {shape:?} of {from}-byte elements needs a last axis that holds whole {to}-byte ones; reshape or slice it first"
+        );
         ensure!(
             whole && contiguous,
             InvalidArgument,
-            "{self} of {from}-byte elements is no whole run of {to}-byte ones; call copy() first"
+            "{self} has rows that are not dense, or not aligned to {to} bytes; call copy() first"
         );
         element_count(&result.shape)?;
         Ok(result)

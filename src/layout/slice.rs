@@ -28,16 +28,30 @@ pub enum Slice {
     },
     /// All of every axis that the other slices leave.
     Ellipsis,
+    /// NumPy's `None`, which inserts a unit axis.
+    NewAxis,
+}
+
+impl Slice {
+    /// The slices of a whole subscript such as `:, 1, ::2`, with or without its brackets.
+    pub(crate) fn parse_subscript(text: &str) -> Result<Vec<Slice>> {
+        let text = text.trim_ascii();
+        let text = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).map_or(text, str::trim_ascii);
+        text.strip_suffix(',').unwrap_or(text).split(',').map(str::parse).collect()
+    }
 }
 
 impl std::str::FromStr for Slice {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Slice> {
-        if text.trim_ascii() == "..." {
-            return Ok(Slice::Ellipsis);
+        let text = text.trim_ascii();
+        match text {
+            "..." => return Ok(Slice::Ellipsis),
+            "None" => return Ok(Slice::NewAxis),
+            _ => {}
         }
-        let refusal = || error!(InvalidArgument, "'{text}' is not a slice such as '1:-1', '::2' or '...'");
+        let refusal = || error!(InvalidArgument, "'{text}' is not a slice such as '0', '1:-1', '::2', '...' or 'None'");
         let mut parts = [None; 3];
         let mut count = 0;
         for part in text.split(':').map(str::trim_ascii) {
@@ -77,14 +91,23 @@ impl Layout {
     /// Applies one slice to each leading axis, and keeps the other axes whole.
     pub fn slice(&self, slices: &[Slice]) -> Result<Layout> {
         let ellipses = slices.iter().filter(|slice| matches!(slice, Slice::Ellipsis)).count();
-        let named = slices.len() - ellipses;
+        let named = slices.iter().filter(|slice| matches!(slice, Slice::Index(_) | Slice::Range { .. })).count();
         ensure!(ellipses <= 1, InvalidArgument, "a slice may hold one '...', not {ellipses}");
-        ensure!(named <= self.rank(), InvalidArgument, "{named} slices are too many for shape {:?}", self.shape);
+        ensure!(
+            named <= self.rank(),
+            InvalidArgument,
+            "{named} slices are too many for shape {:?}; give at most one for each axis",
+            self.shape
+        );
         let mut result = self.clone();
         let mut axis = 0;
         for slice in slices {
             match *slice {
                 Slice::Ellipsis => axis += self.rank() - named,
+                Slice::NewAxis => {
+                    result = result.unsqueeze(axis as i64)?;
+                    axis += 1;
+                }
                 Slice::Index(index) => {
                     let extent = result.shape[axis];
                     ensure!(
@@ -96,7 +119,11 @@ impl Layout {
                     result = result.narrow(axis, index.rem_euclid(extent), 1, 1).squeeze(Some(&[axis as i64]))?;
                 }
                 Slice::Range { start, stop, step } => {
-                    ensure!(step != 0, InvalidArgument, "a slice's step cannot be 0");
+                    ensure!(
+                        step != 0,
+                        InvalidArgument,
+                        "a slice's step cannot be 0; use broadcastTo() to repeat an element"
+                    );
                     let (first, count) = clip(start, stop, step, result.shape[axis]);
                     result = result.narrow(axis, first, count, step);
                     axis += 1;

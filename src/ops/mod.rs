@@ -12,6 +12,7 @@ mod job;
 pub(crate) mod kernel;
 pub(crate) mod named;
 pub(crate) mod pad;
+pub(crate) mod roll;
 pub(crate) mod take;
 pub(crate) mod textures;
 

@@ -1,15 +1,19 @@
 //! The Rust API: handles that keep buffers alive, over the calls of `context`.
 
+mod consumers;
 mod context;
 mod kernel;
+mod maths;
+mod operand;
 mod program;
 mod source;
 mod stored;
+mod views;
 
 pub use context::Gpu;
 pub use kernel::{Kernel, Value};
+pub use operand::Operand;
 pub use program::Program;
-pub use source::Operand;
 
 use crate::context::{Context, Target};
 use crate::error::{Result, ensure};
@@ -63,6 +67,20 @@ impl<Kind> std::fmt::Debug for Source<Kind> {
     }
 }
 
+/// Such as `Tensor float32[2, 3]`.
+impl std::fmt::Display for Tensor {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Tensor {}{:?}", self.dtype(), self.shape())
+    }
+}
+
+/// Such as `Source float32[2, 3]`.
+impl std::fmt::Display for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Source {}{:?}", self.dtype(), self.shape())
+    }
+}
+
 impl<Kind> Source<Kind> {
     /// Another source over the same memories.
     fn derive<Other>(&self, expr: Expr) -> Source<Other> {
@@ -81,7 +99,7 @@ impl Gpu {
         ensure!(
             Arc::ptr_eq(&self.context.0, &source.gpu.context.0),
             InvalidArgument,
-            "the source belongs to another context"
+            "the source belongs to another context; read it there, and upload it to this one"
         );
         self.context.state().check(&source.expr)?;
         Ok(&source.expr)

@@ -1,14 +1,13 @@
 //! Host data in JavaScript's memory, to tensors and back.
 
 use super::context::Engine;
-use super::convert::{integers, promise, scalar};
-use super::packing::pack;
-use crate::dtype::DType;
+use super::convert::{integers, promise, scalar, when_done};
+use super::packing::{pack, unpack};
+use crate::context::{Context, encode};
 use crate::engine::HostBytes;
 use crate::engine::platform::{adopt, raw};
 use crate::error::Result;
 use crate::ops::host::Strided;
-use crate::scalar::Scalar;
 use js_sys::{Function, Promise, Uint8Array};
 use std::ops::Range;
 use wasm_bindgen::prelude::*;
@@ -44,15 +43,6 @@ impl HostBytes for Uint8Array {
     }
 }
 
-fn encode(values: &mut dyn Iterator<Item = Scalar>, dtype: DType) -> Result<Vec<u8>> {
-    let (mut bytes, width) =
-        (Vec::with_capacity(values.size_hint().0 * dtype.width() as usize), dtype.width() as usize);
-    for value in values {
-        bytes.extend_from_slice(&bytemuck::bytes_of(&value.bits(dtype)?)[..width]);
-    }
-    Ok(bytes)
-}
-
 /// The bytes of numbers in a dtype.
 #[wasm_bindgen(js_name = encodeNumbers)]
 pub fn encode_numbers(numbers: &[f64], dtype: &str) -> Result<Vec<u8>> {
@@ -63,6 +53,16 @@ pub fn encode_numbers(numbers: &[f64], dtype: &str) -> Result<Vec<u8>> {
 #[wasm_bindgen(js_name = encodeScalars)]
 pub fn encode_scalars(values: Vec<JsValue>, dtype: &str) -> Result<Vec<u8>> {
     encode(&mut values.iter().map(scalar), dtype.parse()?)
+}
+
+#[wasm_bindgen(js_name = checkItem)]
+pub fn check_item(source: &[u8]) -> Result<()> {
+    Context::check_item(&unpack(source))
+}
+
+#[wasm_bindgen(js_name = checkStream)]
+pub fn check_stream(dst: &[u8], received: f64, has_ended: bool) -> Result<()> {
+    Context::check_stream(&unpack(dst), received as i64, has_ended)
 }
 
 #[wasm_bindgen]
@@ -85,6 +85,20 @@ impl Engine {
         let strides = strides.as_deref().map(integers);
         let at = Strided { strides: strides.as_deref(), offset: offset.map(|offset| offset as i64) };
         self.0.write(&*self.source(dst)?, data, at)
+    }
+
+    pub fn literal(&self, data: &Uint8Array, dtype: &str, shape: &[f64]) -> Result<Vec<u8>> {
+        Ok(pack(self.0.literal(data, dtype.parse()?, &integers(shape))?))
+    }
+
+    #[wasm_bindgen(js_name = beginStream)]
+    pub fn begin_stream(&self, dst: &[u8]) -> Result<f64> {
+        Ok(self.0.begin_stream(&*self.source(dst)?)? as f64)
+    }
+
+    #[wasm_bindgen(js_name = writePart)]
+    pub fn write_part(&self, dst: &[u8], start: f64, part: &Uint8Array) -> Result<Promise> {
+        self.0.write_part(&*self.source(dst)?, start as i64, part).map(when_done)
     }
 
     /// Lends the mapped bytes to `deliver`, and resolves to what it returns.

@@ -10,6 +10,7 @@ use crate::ops::assembly::Concat;
 use crate::ops::extrema::ArgExtremum;
 use crate::ops::named::Matrices;
 use crate::ops::pad::PadMode;
+use crate::ops::roll::Roll;
 use crate::ops::take::Take;
 use crate::source::{Expr, Extremum};
 use js_sys::Uint8Array;
@@ -82,6 +83,17 @@ impl Engine {
             _ => return Err(error!(InvalidArgument, "'{mode}' is not a mode of pad")),
         };
         self.make(out, &|target| self.0.pad(&*self.source(source)?, integers(widths).as_chunks().0, mode, target))
+    }
+
+    pub fn tile(&self, source: &[u8], repeats: &[f64], out: Option<Vec<u8>>) -> Result<Vec<u8>> {
+        self.make(out, &|target| self.0.tile(&*self.source(source)?, &integers(repeats), target))
+    }
+
+    pub fn roll(&self, source: &[u8], shifts: &[f64], axes: Option<Vec<f64>>, out: Option<Vec<u8>>) -> Result<Vec<u8>> {
+        let (source, axes) = (self.source(source)?, axes.as_deref().map(integers));
+        self.make(out, &|target| {
+            self.0.produce(Roll::new(&source, &integers(shifts), axes.as_deref())?, &[&source], target)
+        })
     }
 
     pub fn take(&self, table: &[u8], indices: &[u8], axis: Option<f64>, out: Option<Vec<u8>>) -> Result<Vec<u8>> {

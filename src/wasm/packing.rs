@@ -1,6 +1,7 @@
 //! A source lives in JavaScript as bytes, so that a view holds no wasm memory.
 
 use crate::source::Expr;
+use js_sys::Uint8Array;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -19,10 +20,17 @@ fn remember(bytes: &[u8], source: Rc<Expr>) {
     });
 }
 
+/// The shape comes first and the dtype last, where `packed.ts` reads them.
 pub(super) fn pack(source: Expr) -> Vec<u8> {
-    let bytes = postcard::to_extend(&source, Vec::with_capacity(128)).expect("a vector has room for any source");
+    let mut bytes = postcard::to_extend(&source, Vec::with_capacity(128)).expect("a vector has room for any source");
+    bytes.push(source.dtype() as u8);
     remember(&bytes, Rc::new(source));
     bytes
+}
+
+/// For a call that gives several sources.
+pub(super) fn pack_in_js(source: Expr) -> Uint8Array {
+    pack(source).as_slice().into()
 }
 
 pub(super) fn unpack(bytes: &[u8]) -> Rc<Expr> {

@@ -2,23 +2,13 @@
 
 use super::context::Engine;
 use super::convert::{integers, numbers, scalar};
-use super::packing::{pack, unpack};
+use super::packing::{pack, pack_in_js, unpack};
 use crate::error::Result;
-use crate::layout::{Layout, Slice};
+use crate::layout::{Cut, Layout, Slice};
 use crate::source::{BinaryOp, Expr};
-use js_sys::Uint8Array;
+use js_sys::{Array, Uint8Array};
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
-
-#[wasm_bindgen(js_name = shapeOf)]
-pub fn shape_of(source: &[u8]) -> Vec<f64> {
-    numbers(&unpack(source).shape)
-}
-
-#[wasm_bindgen(js_name = dtypeOf)]
-pub fn dtype_of(source: &[u8]) -> String {
-    unpack(source).dtype().name().into()
-}
 
 #[wasm_bindgen(js_name = positionOf)]
 pub fn position_of(source: &[u8]) -> f64 {
@@ -35,15 +25,21 @@ pub fn offset_of(tensor: &[u8]) -> Result<f64> {
     Ok(unpack(tensor).view()?.layout.offset as f64)
 }
 
+#[wasm_bindgen(js_name = isContiguous)]
+pub fn is_contiguous(tensor: &[u8]) -> Result<bool> {
+    Ok(unpack(tensor).view()?.layout.is_contiguous())
+}
+
 /// The id under which to release a tensor or a texture iterator.
 #[wasm_bindgen(js_name = memoryOf)]
 pub fn memory_of(tensor: &[u8]) -> f64 {
     unpack(tensor).memory().id as f64
 }
 
+/// The bytes of a tensor's or a texture iterator's memory, and 0 for any other source.
 #[wasm_bindgen(js_name = capacityOf)]
-pub fn capacity_of(tensor: &[u8]) -> f64 {
-    unpack(tensor).memory().capacity as f64
+pub fn capacity_of(source: &[u8]) -> f64 {
+    unpack(source).result().memory.map_or(0.0, |memory| memory.capacity as f64)
 }
 
 impl Engine {
@@ -63,9 +59,26 @@ impl Engine {
         self.rearrange(source, &|layout| layout.permute(&axes))
     }
 
-    /// `subscript` is NumPy's text for each of the leading axes, with a comma after each.
+    pub fn transpose(&self, source: &[u8], a: f64, b: f64) -> Result<Vec<u8>> {
+        self.rearrange(source, &|layout| layout.transpose(a as i64, b as i64))
+    }
+
+    pub fn flatten(&self, source: &[u8], from: f64, to: f64) -> Result<Vec<u8>> {
+        self.rearrange(source, &|layout| layout.flatten(from as i64, to as i64))
+    }
+
+    /// The packed parts: a count of equal ones, some of given sizes, or with neither one for each index.
+    pub fn cut(&self, source: &[u8], count: Option<f64>, sizes: Option<Vec<f64>>, axis: f64) -> Result<Array> {
+        let (whole, sizes, parts) = (self.source(source)?, sizes.as_deref().map(integers), Array::new());
+        let cut = count.map(|count| Cut::Equal(count as i64)).or(sizes.as_deref().map(Cut::Sizes)).unwrap_or(Cut::Each);
+        cut.for_each(&whole.shape, axis as i64, &mut |part| {
+            whole.rearrange(part).map(|part| _ = parts.push(&pack_in_js(part)))
+        })?;
+        Ok(parts)
+    }
+
     pub fn slice(&self, source: &[u8], subscript: &str) -> Result<Vec<u8>> {
-        let slices: Vec<Slice> = subscript.split_terminator(',').map(str::parse).collect::<Result<_>>()?;
+        let slices = Slice::parse_subscript(subscript)?;
         self.rearrange(source, &|layout| layout.slice(&slices))
     }
 
@@ -131,9 +144,9 @@ impl Engine {
         Ok(pack(self.source(left)?.binary(BinaryOp::named(op)?, &*self.source(right)?)?))
     }
 
-    #[wasm_bindgen(js_name = binaryWithScalar)]
-    pub fn binary_with_scalar(&self, op: &str, left: &[u8], right: &JsValue) -> Result<Vec<u8>> {
-        Ok(pack(self.source(left)?.with_scalar(BinaryOp::named(op)?, scalar(right))?))
+    #[wasm_bindgen(js_name = binaryWithNumber)]
+    pub fn binary_with_number(&self, op: &str, left: &[u8], right: f64) -> Result<Vec<u8>> {
+        Ok(pack(self.source(left)?.with_scalar(BinaryOp::named(op)?, right)?))
     }
 
     pub fn constant(&self, value: &JsValue, shape: &[f64], dtype: &str) -> Result<Vec<u8>> {

@@ -124,6 +124,10 @@ function goodCalls(gpu, x) {
   const source = {
     permute: [1, 0],
     slice: [{ start: 0, stop: 2, step: 1 }, '1:'],
+    transpose: [0, 1],
+    flatten: [0, -1],
+    split: [[1, 2], 1],
+    unbind: [0],
     flip: [0, 1],
     reshape: [[3, 2]],
     broadcastTo: [[2, 2, 3]],
@@ -132,7 +136,7 @@ function goodCalls(gpu, x) {
     equals: [x],
     cast: ['uint8'],
     ...Object.fromEntries(['add', 'sub', 'mul', 'div', 'minimum', 'maximum'].map((name) => [name, [x]])),
-    clamp: [0, x],
+    clamp: [[0, 1, 2], x],
     argIndex: [],
     bindTexture: [],
     copy: [{ usage: undefined, out: scratch() }],
@@ -143,6 +147,9 @@ function goodCalls(gpu, x) {
       ],
       { mode: 'constant', value: 1, out: scratch([3, 4]) },
     ],
+    tile: [[2, 1], { out: scratch([4, 3]) }],
+    roll: [[1, 2], [0, 1], { out: scratch() }],
+    toArray: [],
     take: [[0, 1], 0, { out: scratch() }],
     argmax: [0, { out: scratch([3]) }],
     argmin: [1, {}],
@@ -154,8 +161,15 @@ function goodCalls(gpu, x) {
   return [
     [gpu, context],
     [x, source],
-    [x.reshape(6), { advance: [1] }],
-    [scratch(), { set: [x], write: [{ data: new Int32Array(6), shape, stride: [3, 1] }, {}] }],
+    [x.reshape(6).slice(':1'), { advance: [1], item: [] }],
+    [
+      scratch(),
+      {
+        set: [x],
+        writeStream: [new Blob([new Int32Array(6)]), { onProgress() {}, signal: new AbortController().signal }],
+        write: [{ data: new Int32Array(6), shape, stride: [3, 1] }, {}],
+      },
+    ],
     [gpu.kernel(spec), { run: [{ a: x, o: scratch(), k: 1 }, { threads: [1] }], compile: [] }],
     [gpu.record(() => x.flip().copy()), { run: [], encode: [gpu.device.createCommandEncoder()], compile: [] }],
   ];
@@ -227,7 +241,12 @@ export function noMethodIsLeftOut(gpu) {
   const calls = goodCalls(gpu, iota(gpu, [2, 3]));
   for (const [target] of calls) {
     const ofItsClass = calls.filter(([other]) => other.constructor === target.constructor);
-    const covered = ['constructor', 'dispose', ...ofItsClass.flatMap(([, methods]) => Object.keys(methods))];
+    const covered = [
+      'constructor',
+      'dispose',
+      'toString',
+      ...ofItsClass.flatMap(([, methods]) => Object.keys(methods)),
+    ];
     equal(
       methodsOf(target).filter((name) => !covered.includes(name)),
       [],
