@@ -1,25 +1,7 @@
-// Images in, and canvases out.
+// Each kind of image in, and canvases out.
 
-import { each, equal, ok, pixelsOf, seeded, throws } from './support.js';
-
-function picture(width, height) {
-  const draw = seeded(3);
-  return new ImageData(
-    new Uint8ClampedArray(4 * width * height).map((_, i) => (i % 4 === 3 ? 255 : draw(256))),
-    width,
-    height,
-  );
-}
-
-function canvasOf(pixels, canvas = new OffscreenCanvas(1, 1)) {
-  Object.assign(canvas, { width: pixels.width, height: pixels.height }).getContext('2d').putImageData(pixels, 0, 0);
-  return canvas;
-}
-
-async function loaded(element, source, event) {
-  await new Promise((resolve, reject) => Object.assign(element, { [event]: resolve, onerror: reject }, source));
-  return element;
-}
+import { bytesOf, canvasOf, loaded, picture } from './fixtures/pictures.js';
+import { each, equal, ok, pixelsOf, throws } from './support.js';
 
 export async function everyKindOfImageIsExactWithoutAResize(gpu) {
   const pixels = picture(37, 21);
@@ -27,11 +9,7 @@ export async function everyKindOfImageIsExactWithoutAResize(gpu) {
   const element = await loaded(new Image(), { src: URL.createObjectURL(await canvas.convertToBlob()) }, 'onload');
   const frame = new VideoFrame(bitmap, { timestamp: 0 });
   for (const image of [pixels, canvas, canvasOf(pixels, document.createElement('canvas')), bitmap, element, frame]) {
-    equal(
-      await gpu.fromImage(image, { layout: 'nhwc', channels: 'rgba', dtype: 'uint8' }).read(),
-      pixels.data,
-      image.constructor.name,
-    );
+    equal(await bytesOf(gpu, image).read(), pixels.data, image.constructor.name);
   }
   const planes = gpu.fromImage(bitmap, { channels: 'bgr' });
   equal(planes.shape, [1, 3, 21, 37]);
@@ -44,21 +22,6 @@ export async function everyKindOfImageIsExactWithoutAResize(gpu) {
     throws(() => gpu.fromImage(closed), 'invalid-argument', 'image');
 }
 
-export async function aVideoGivesItsCurrentFrame(gpu) {
-  const video = await loaded(
-    document.createElement('video'),
-    { muted: true, loop: true, src: 'orange.webm' },
-    'onloadeddata',
-  );
-  await Promise.all([video.play(), new Promise((resolve) => video.requestVideoFrameCallback(resolve))]);
-  each(
-    await gpu.fromImage(video, { layout: 'nhwc', dtype: 'uint8' }).read(),
-    32 * 16 * 3,
-    (i) => [200, 100, 50][i % 3],
-    12,
-  );
-}
-
 export async function aTaintedCanvasIsRefused(gpu) {
   const canvas = canvasOf(picture(2, 2), document.createElement('canvas'));
   // The same server under another name is another origin.
@@ -67,51 +30,6 @@ export async function aTaintedCanvasIsRefused(gpu) {
     .drawImage(await loaded(new Image(), { src: `http://localhost:${location.port}/orange.png` }, 'onload'), 0, 0);
   throws(() => gpu.fromImage(canvas), 'invalid-argument', 'SecurityError');
   equal([gpu.memory().liveBytes, gpu.fromImage(picture(2, 2)).shape], [0, [1, 3, 2, 2]]);
-}
-
-export async function resizingFollowsItsMapping(gpu) {
-  const [width, height, side] = [40, 24, 17];
-  const pixels = picture(width, height);
-  const level = (x, y, c) =>
-    pixels.data[4 * (Math.min(Math.max(y, 0), height - 1) * width + Math.min(Math.max(x, 0), width - 1)) + c];
-  const samplers = {
-    nearest: (x, y, c) => level(Math.floor(x + 1e-9), Math.floor(y + 1e-9), c),
-    bilinear(x, y, c) {
-      const [left, top] = [Math.floor(x - 0.5), Math.floor(y - 0.5)];
-      const row = (at) => level(left, at, c) + (x - 0.5 - left) * (level(left + 1, at, c) - level(left, at, c));
-      return row(top) + (y - 0.5 - top) * (row(top + 1) - row(top));
-    },
-  };
-  const [mean, std] = [
-    [0.4, 0.5, 0.6],
-    [0.2, 0.25, 0.3],
-  ];
-  for (const [fit, resized] of Object.entries({ stretch: [17, 17], letterbox: [17, 10], crop: [28, 17] })) {
-    for (const [resize, dtype, tolerance] of [
-      ['nearest', 'float16', 2e-3],
-      ['bilinear', 'float32', 1e-4],
-    ]) {
-      const out = gpu.empty([3, side, side], dtype);
-      const { scaleX, scaleY, offsetX, offsetY } = gpu.fromImage(pixels, {
-        fit,
-        resize,
-        mean,
-        std,
-        fill: 114,
-        out,
-      }).mapping;
-      equal([width / scaleX, height / scaleY].map(Math.round), resized);
-      const expected = (i) => {
-        const [c, x, y] = [
-          Math.floor(i / side / side),
-          ((i % side) + 0.5) * scaleX + offsetX,
-          ((Math.floor(i / side) % side) + 0.5) * scaleY + offsetY,
-        ];
-        return ((y < 0 || y > height ? 114 : samplers[resize](x, y, c)) / 255 - mean[c]) / std[c];
-      };
-      each(await out.read(), 3 * side * side, expected, tolerance);
-    }
-  }
 }
 
 export async function drawingShowsGreyColourAndFloats(gpu) {
@@ -124,9 +42,6 @@ export async function drawingShowsGreyColourAndFloats(gpu) {
   throws(() => gpu.draw(gpu.zeros([4, 4]), canvasOf(picture(1, 1))), 'invalid-argument', 'another kind');
   equal([canvas.width, canvas.height], [1, 2]);
 }
-
-const bytesOf = (gpu, image, settings) =>
-  gpu.fromImage(image, { layout: 'nhwc', channels: 'rgba', dtype: 'uint8', ...settings });
 
 export async function anElementGivesAllOfItsFilesPixels(gpu) {
   const pixels = picture(12, 8);
