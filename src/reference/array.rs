@@ -42,6 +42,12 @@ impl<T: Copy> Array<T> {
         Array { shape: self.shape.clone(), items: self.items.iter().copied().map(change).collect() }
     }
 
+    /// Each item combined with the one of another array, which is broadcast to this shape.
+    pub fn zip<U: Copy, V>(&self, other: &Array<U>, mut combine: impl FnMut(T, U) -> V) -> Array<V> {
+        let pairs = self.items.iter().zip(other.broadcast_to(&self.shape).items);
+        Array { shape: self.shape.clone(), items: pairs.map(|(&a, b)| combine(a, b)).collect() }
+    }
+
     /// Axis `k` of the result is axis `axes[k]`.
     pub fn permute(&self, axes: &[usize]) -> Self {
         let shape: Vec<usize> = axes.iter().map(|&axis| self.shape[axis]).collect();
@@ -71,6 +77,9 @@ impl<T: Copy> Array<T> {
 
     /// Unit and missing axes repeated.
     pub fn broadcast_to(&self, shape: &[usize]) -> Self {
+        if shape == self.shape {
+            return self.clone();
+        }
         Array::from_fn(shape, |index| {
             let own = index[shape.len() - self.shape.len()..].iter().zip(&self.shape);
             self.at(&own.map(|(&i, &extent)| if extent == 1 { 0 } else { i }).collect::<Vec<_>>())

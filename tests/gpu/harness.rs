@@ -16,17 +16,22 @@ thread_local! {
     static DEVICE: RefCell<Option<(wgpu::Device, wgpu::Queue)>> = const { RefCell::new(None) };
 }
 
-/// WebGPU's default limits. Without an adapter the test fails.
-async fn default_device() -> (wgpu::Device, wgpu::Queue) {
-    if let Some(shared) = DEVICE.with_borrow(Clone::clone) {
-        return shared;
-    }
+/// Without an adapter the test fails.
+async fn new_device(required_limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queue) {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         flags: wgpu::InstanceFlags::empty(),
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     });
     let adapter = instance.request_adapter(&Default::default()).await.expect("a GPU adapter");
-    let made = adapter.request_device(&Default::default()).await.expect("a device");
+    adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() }).await.expect("a device")
+}
+
+/// WebGPU's default limits.
+async fn default_device() -> (wgpu::Device, wgpu::Queue) {
+    if let Some(shared) = DEVICE.with_borrow(Clone::clone) {
+        return shared;
+    }
+    let made = new_device(wgpu::Limits::default()).await;
     DEVICE.set(cfg!(target_arch = "wasm32").then(|| made.clone()));
     made
 }
@@ -42,12 +47,29 @@ pub async fn gpu_running(kernels: Kernels, limits: Limits) -> Gpu {
 
 pub async fn gpu_and_queue(kernels: Kernels, limits: Limits) -> (Gpu, wgpu::Queue) {
     let (device, queue) = default_device().await;
-    let options = Options { limits: Some(limits), kernels, on_error: Box::new(|_| {}), ..Default::default() };
-    (Gpu::from_device(&device, &queue, options).unwrap(), queue)
+    (Gpu::from_device(&device, &queue, options(kernels, limits)).unwrap(), queue)
+}
+
+fn options(kernels: Kernels, limits: Limits) -> Options {
+    Options { limits: Some(limits), kernels, on_error: Box::new(|_| {}), ..Default::default() }
 }
 
 pub async fn gpu() -> Gpu {
     gpu_with(Limits::DEFAULT).await
+}
+
+/// Set `RESTRIDE_ROUNDS` at build time for a longer search.
+pub fn rounds(usual: u64) -> u64 {
+    usual * option_env!("RESTRIDE_ROUNDS").map_or(1, |times| times.parse().unwrap())
+}
+
+/// A browser's software adapter takes up to seconds to compile each new kernel.
+pub fn seeds(native: u64) -> u64 {
+    rounds(if cfg!(target_arch = "wasm32") { native / 3 } else { native })
+}
+
+pub fn one_of<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
 }
 
 pub fn signed(shape: &[usize]) -> Vec<i64> {
@@ -77,10 +99,12 @@ pub fn elements(bytes: &[u8], dtype: DType) -> Vec<u128> {
         .collect()
 }
 
+pub fn packed(elements: &[u128], dtype: DType) -> Vec<u8> {
+    elements.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width(dtype))).collect()
+}
+
 pub fn upload(gpu: &Gpu, array: &Array<u128>, dtype: DType) -> Tensor {
-    let bytes: Vec<u8> =
-        array.items.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width(dtype))).collect();
-    gpu.from_bytes(&bytes, dtype, &signed(&array.shape), Strided::default()).unwrap()
+    gpu.from_bytes(&packed(&array.items, dtype), dtype, &signed(&array.shape), Strided::default()).unwrap()
 }
 
 pub fn line(items: Vec<u128>) -> Array<u128> {
@@ -94,6 +118,11 @@ pub fn random_array(rng: &mut Rng, shape: &[usize], dtype: DType) -> Array<u128>
 /// A whole number's bits in a dtype, wrapped or rounded.
 pub fn bits(value: i64, dtype: DType) -> u128 {
     reference::cast((value as u64).into(), DType::Int64, dtype)
+}
+
+/// A number's bits in a dtype, rounded or saturated.
+pub fn rounded(value: f64, dtype: DType) -> u128 {
+    reference::cast(value.to_bits().into(), DType::Float64, dtype)
 }
 
 #[track_caller]
@@ -133,3 +162,7 @@ pub fn assert_refused<T>(result: Result<T>, code: Code, naming: &str) {
 pub const REAL: [DType; 13] = *DType::ALL.first_chunk().unwrap();
 pub const ONE_OF_EACH_WIDTH: [DType; 5] =
     [DType::Int8, DType::Float16, DType::Float32, DType::Int64, DType::Complex128];
+pub const INTEGERS: [DType; 8] =
+    [DType::Int8, DType::Uint8, DType::Int16, DType::Uint16, DType::Int32, DType::Uint32, DType::Int64, DType::Uint64];
+/// The floats that WGSL can compute with.
+pub const FLOATS: [DType; 3] = [DType::Float16, DType::Bfloat16, DType::Float32];

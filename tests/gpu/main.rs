@@ -12,6 +12,8 @@ macro_rules! gpu_tests {
     };
 }
 
+mod cases;
+mod draw;
 mod harness;
 mod random;
 
@@ -20,7 +22,10 @@ mod arithmetic;
 mod assembly;
 mod batched;
 mod casts;
+mod chains;
+mod elementwise;
 mod extrema;
+mod in_place;
 mod iterators;
 mod kernels;
 mod large;

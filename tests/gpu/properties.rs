@@ -1,36 +1,11 @@
 //! Seeded random views and source trees.
 
 use crate::harness::*;
-use crate::random::{Mirrored, check_batches, permutation, place, shape};
+use crate::random::{Mirrored, check_batches, permutation, place, shape, typical};
 use fastrand::Rng;
 use restride::reference::{self, Array};
 use restride::{BinaryOp, CacheMode, Code, DType, Family, Gpu, Kernels, Lazy, Limits, Strided};
 use std::collections::BTreeSet;
-
-/// Set `RESTRIDE_ROUNDS` at build time for a longer search.
-fn rounds(usual: u64) -> u64 {
-    usual * option_env!("RESTRIDE_ROUNDS").map_or(1, |times| times.parse().unwrap())
-}
-
-/// A browser's software adapter takes up to seconds to compile each new kernel.
-fn seeds(native: u64) -> u64 {
-    rounds(if cfg!(target_arch = "wasm32") { native / 3 } else { native })
-}
-
-/// Random extents and a permutation, of each kind that leads to a kernel family of its own.
-fn typical(rng: &mut Rng, kind: u64) -> (Vec<usize>, Vec<usize>) {
-    let (round, odd, short) = (16 * rng.usize(1..5), 2 * rng.usize(50..70) + 1, [3, 5, 6, 7][rng.usize(..4)]);
-    match kind {
-        0 => (vec![short, odd, 2 * round], vec![1, 0, 2]),
-        1 => (vec![2 * round, short, 32], vec![2, 1, 0]),
-        2 => (vec![2 * round, short], vec![1, 0]),
-        3 => (vec![short, 2 * round], vec![1, 0]),
-        4 => (vec![odd, 2, odd - 4], vec![2, 1, 0]),
-        5 => (vec![short, 5, odd], vec![1, 0, 2]),
-        6 => (vec![7 * odd, 3], vec![1, 0]),
-        _ => (vec![short, odd, 3, 3], vec![3, 1, 0, 2]),
-    }
-}
 
 /// Under `Auto` the first batch is general, the second asks for the tuned kernel, and the third takes it up.
 fn batches(kernels: Kernels) -> &'static [usize] {
@@ -63,9 +38,6 @@ async fn check_views(kernels: Kernels, limits: Limits, dtype: DType, most_bytes:
     }
     assert!(wanted.iter().all(|family| seen.contains(family)), "{dtype} reached only {seen:?}");
 }
-
-const INTEGERS: [DType; 8] =
-    [DType::Int8, DType::Uint8, DType::Int16, DType::Uint16, DType::Int32, DType::Uint32, DType::Int64, DType::Uint64];
 
 /// A random source of a shape. Its floats only come from integers, so that every bit is defined.
 fn tree(gpu: &Gpu, rng: &mut Rng, shape: &[usize], dtype: DType, depth: u32) -> Mirrored<u128, Lazy> {

@@ -2,8 +2,8 @@
 
 use crate::harness::*;
 use fastrand::Rng;
-use restride::reference::Array;
-use restride::{DType, Gpu, Slice, Source, Strided, Tensor};
+use restride::reference::{self, Array};
+use restride::{BinaryOp, DType, Gpu, Lazy, Slice, Source, Strided, Tensor};
 
 /// A source, and what the reference says is at each index.
 pub struct Mirrored<T, Kind> {
@@ -22,6 +22,22 @@ impl Placed {
     pub fn values(&self) -> Array<u128> {
         self.view.array.map(|position| self.contents[position])
     }
+
+    pub fn mirrored(&self) -> Mirrored<u128, Lazy> {
+        Mirrored { source: self.view.source.lazy(), array: self.values() }
+    }
+
+    /// Notes that the view should now hold these values.
+    pub fn expect(&mut self, values: &Array<u128>) {
+        assert_eq!(values.shape, self.view.array.shape);
+        self.view.array.items.iter().zip(&values.items).for_each(|(&position, &value)| self.contents[position] = value);
+    }
+
+    /// Compares the whole buffer, so the view's neighbours too.
+    pub async fn assert_intact(&self, what: &str) {
+        let what = format!("{what}, in strides {:?}", self.view.source.strides());
+        assert_reads(&self.whole, &line(self.contents.clone()), &what).await;
+    }
 }
 
 /// Extents that are all round, all odd, mostly short, or mixed, since each leads to other kernels.
@@ -34,6 +50,21 @@ pub fn shape(rng: &mut Rng, most_elements: usize) -> Vec<usize> {
         shape.swap_remove(rng.usize(..shape.len()));
     }
     shape
+}
+
+/// Random extents and a permutation, of each kind that leads to a kernel family of its own.
+pub fn typical(rng: &mut Rng, kind: u64) -> (Vec<usize>, Vec<usize>) {
+    let (round, odd, short) = (16 * rng.usize(1..5), 2 * rng.usize(50..70) + 1, [3, 5, 6, 7][rng.usize(..4)]);
+    match kind {
+        0 => (vec![short, odd, 2 * round], vec![1, 0, 2]),
+        1 => (vec![2 * round, short, 32], vec![2, 1, 0]),
+        2 => (vec![2 * round, short], vec![1, 0]),
+        3 => (vec![short, 2 * round], vec![1, 0]),
+        4 => (vec![odd, 2, odd - 4], vec![2, 1, 0]),
+        5 => (vec![short, 5, odd], vec![1, 0, 2]),
+        6 => (vec![7 * odd, 3], vec![1, 0]),
+        _ => (vec![short, odd, 3, 3], vec![3, 1, 0, 2]),
+    }
 }
 
 pub fn permutation(rng: &mut Rng, rank: usize) -> Vec<usize> {
@@ -121,6 +152,45 @@ impl<T: Copy, Kind> Mirrored<T, Kind> {
             }
         }
     }
+}
+
+impl<Kind> Mirrored<u128, Kind> {
+    pub fn cast(&self, to: DType) -> Mirrored<u128, Lazy> {
+        Mirrored::then(self.source.cast(to), self.array.map(|item| reference::cast(item, self.source.dtype(), to)))
+    }
+
+    /// The other side broadcasts to this one's shape.
+    pub fn binary<Other>(&self, op: BinaryOp, other: &Mirrored<u128, Other>) -> Mirrored<u128, Lazy> {
+        let array = self.array.zip(&other.array, |a, b| reference::binary(op, a, b, self.source.dtype()));
+        Mirrored::then(self.source.binary(op, &other.source), array)
+    }
+
+    pub fn with_scalar(&self, op: BinaryOp, scalar: f64) -> Mirrored<u128, Lazy> {
+        let dtype = self.source.dtype();
+        let array = self.array.map(|item| reference::binary(op, item, rounded(scalar, dtype), dtype));
+        Mirrored::then(self.source.binary(op, scalar), array)
+    }
+}
+
+/// A shape that broadcasts to this one.
+pub fn lesser_shape(rng: &mut Rng, shape: &[usize]) -> Vec<usize> {
+    let kept = &shape[rng.usize(..=shape.len().min(1))..];
+    kept.iter().map(|&extent| if rng.u32(..4) == 0 { 1 } else { extent }).collect()
+}
+
+/// The shape that `permute(axes)` turns into this one.
+pub fn before_permuting(shape: &[usize], axes: &[usize]) -> Vec<usize> {
+    let mut before = shape.to_vec();
+    axes.iter().zip(shape).for_each(|(&axis, &extent)| before[axis] = extent);
+    before
+}
+
+/// As [`place`], with given values in the view.
+pub fn place_values(gpu: &Gpu, rng: &mut Rng, values: &Array<u128>, dtype: DType) -> Placed {
+    let mut placed = place(gpu, rng, &values.shape, dtype);
+    placed.expect(values);
+    placed.whole.write_bytes(&packed(&placed.contents, dtype), Strided::default()).unwrap();
+    placed
 }
 
 /// A view of the given shape: dense, or inside a parent with another order, margins, steps and flips.

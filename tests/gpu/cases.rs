@@ -1,0 +1,98 @@
+//! Seeded cases, spread over kernels, limits and devices.
+
+use crate::draw::Draw;
+use crate::harness::*;
+use crate::random::{Placed, permutation, place_values, shape, typical};
+use fastrand::Rng;
+use restride::{DType, Family, Gpu, Kernels, Limits, Program, Result};
+
+pub struct Case {
+    pub gpu: Gpu,
+    pub rng: Rng,
+    /// Counts up through a test's cases, so it can pick each of a list in turn.
+    pub seed: u64,
+    /// The size of tensor that its limits and a software adapter handle quickly.
+    pub most_elements: usize,
+    name: String,
+    /// A program owns its results, so it must outlive their reads.
+    programs: Vec<Program<()>>,
+}
+
+/// A context, its name in a failure, and the most elements to give it.
+type Setting = (Gpu, String, usize);
+
+const MOST_ELEMENTS: usize = if cfg!(target_arch = "wasm32") { 10_000 } else { 40_000 };
+
+async fn usual_settings() -> Vec<Setting> {
+    vec![
+        (gpu_running(Kernels::General, Limits::DEFAULT).await, "general".into(), MOST_ELEMENTS),
+        (gpu_with(TUNED).await, "tuned".into(), MOST_ELEMENTS),
+        (gpu_with(TINY).await, "tuned, tiny limits".into(), 2000),
+    ]
+}
+
+fn spread(settings: &[Setting], count: u64) -> impl Iterator<Item = Case> + use<> {
+    let settings = settings.to_vec();
+    (0..count).map(move |seed| {
+        let (gpu, name, most_elements) = settings[seed as usize % settings.len()].clone();
+        let name = format!("seed {seed} ({name})");
+        Case { gpu, rng: Rng::with_seed(seed), seed, most_elements, name, programs: Vec::new() }
+    })
+}
+
+/// So many cases natively and fewer in a browser, on each setting in turn.
+pub async fn cases(native: u64) -> impl Iterator<Item = Case> {
+    spread(&usual_settings().await, seeds(native))
+}
+
+/// As [`cases`], with a setting more for each family, which runs wherever it can.
+pub async fn cases_on_each_family(native: u64) -> impl Iterator<Item = Case> {
+    let mut settings = usual_settings().await;
+    for family in Family::ALL {
+        settings.push((gpu_running(Kernels::Forced(family), TUNED).await, family.name().into(), MOST_ELEMENTS));
+    }
+    spread(&settings, seeds(native))
+}
+
+impl std::fmt::Display for Case {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+impl Case {
+    pub fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
+        one_of(&mut self.rng, choices)
+    }
+
+    /// A shape and a permutation of it, which most often suit one of the tuned families.
+    pub fn turned_shape(&mut self) -> (Vec<usize>, Vec<usize>) {
+        let kind = self.rng.u64(..11);
+        let (extents, axes) = typical(&mut self.rng, kind);
+        if kind < 8 && extents.iter().product::<usize>() <= self.most_elements {
+            return (extents, axes);
+        }
+        let extents = shape(&mut self.rng, self.most_elements);
+        let axes = permutation(&mut self.rng, extents.len());
+        (extents, axes)
+    }
+
+    /// A random view of drawn values.
+    pub fn view(&mut self, shape: &[usize], dtype: DType, draw: Draw) -> Placed {
+        let values = draw.array(&mut self.rng, shape, dtype);
+        place_values(&self.gpu, &mut self.rng, &values, dtype)
+    }
+
+    /// Makes a call, or now and then records it and runs the program so many times.
+    pub fn perform<T>(&mut self, runs: usize, what: &str, call: impl FnOnce() -> Result<T>) -> T {
+        if self.rng.u32(..4) > 0 {
+            return call().unwrap_or_else(|error| panic!("{what}: {error}"));
+        }
+        let mut result = None;
+        let recorded = self.gpu.record(|| call().map(|made| result = Some(made)));
+        let program = recorded.unwrap_or_else(|error| panic!("{what}, recorded: {error}"));
+        (0..runs).for_each(|_| program.run().unwrap());
+        self.programs.push(program);
+        result.unwrap()
+    }
+}
