@@ -1,7 +1,8 @@
 // Times a few layout changes on the visitor's GPU, beside a plain copy of as many bytes.
 
-import { permute } from 'restride/reference';
-import { byId, element, milliseconds, mustMatch, randomBytes, report, widthOf } from './page.js';
+import { isSoftware, nameOf } from './adapter.js';
+import { checkCopy, timeCopy, widthOf } from './measure.js';
+import { element, find, onLongRun } from './page.js';
 
 /** @import { DType, Gpu } from 'restride' */
 
@@ -19,54 +20,60 @@ const CASES = [
 ];
 
 /** @param {Gpu} gpu @param {(typeof CASES)[number]} job @param {number} megabytes */
-async function measure(gpu, [, dtype, [first, ...rest], axes], megabytes) {
-  const shape = [first * megabytes, ...rest];
-  const data = new DataView(randomBytes(shape.reduce((a, b) => a * b, widthOf(gpu, dtype))).buffer);
-  using src = gpu.from(data, { shape, dtype });
-  using dst = src.permute(axes).copy();
-  const plain = await milliseconds(gpu, () => dst.reshape(shape).set(src));
-  const time = await milliseconds(gpu, () => dst.set(src.permute(axes)));
-  mustMatch(await dst.read(), await permute(data, { shape, axes, dtype }));
-  return { percent: Math.round((100 * plain) / time), gigabytes: (2 * data.byteLength) / time / 1e6 };
+async function measure(gpu, [name, dtype, [first, ...rest], axes], megabytes) {
+  using src = gpu.empty([first * megabytes, ...rest], dtype);
+  const permuted = src.permute(axes);
+  using dst = gpu.empty(permuted.shape, dtype);
+  const plain = await timeCopy(gpu, dst.reshape(src.shape), src);
+  const time = await timeCopy(gpu, dst, permuted);
+  await checkCopy(gpu, dst, permuted);
+  const gigabytes = (2 * src.size * widthOf(gpu, dtype)) / time / 1e6;
+  return { name, percent: Math.round((100 * plain) / time), gigabytes };
 }
 
-/** @param {Gpu} gpu @param {string} adapter @param {boolean} isSoftware */
-export function startBenchmark(gpu, adapter, isSoftware) {
-  const [start, copy] = ['benchmark', 'copy'].map((id) => /** @type {HTMLButtonElement} */ (byId(id)));
-  const progress = /** @type {HTMLProgressElement} */ (byId('progress'));
-  const megabytes = isSoftware ? 1 : 64;
-  /** @type {string[]} */
-  let lines = [];
-  const addBar = (/** @type {string} */ name, /** @type {number} */ value) => {
-    const row = element('div', {});
-    row.append(
+/** @param {{ name: string, percent: number }[]} results */
+function drawChart(results) {
+  const bars = [{ name: 'Plain copy', percent: 100 }, ...results];
+  const max = Math.max(...bars.map(({ percent }) => percent));
+  find('#chart').replaceChildren(
+    ...bars.flatMap(({ name, percent }) => [
       element('span', { textContent: name }),
-      element('meter', { max: 110, value, ariaLabel: name }),
-      `${value}%`,
-    );
-    byId('chart').append(row);
-  };
+      element('meter', { max, value: percent, ariaLabel: name }),
+      element('span', { textContent: `${percent}%` }),
+    ]),
+  );
+}
 
-  async function runAll() {
-    lines = [`restride on ${adapter}, ${megabytes} MB tensors`];
-    byId('chart').replaceChildren();
-    addBar('Plain copy', 100);
-    for (const [done, job] of CASES.entries()) {
-      progress.value = done / CASES.length;
-      const { percent, gigabytes } = await measure(gpu, job, megabytes);
-      addBar(job[0], percent);
-      lines.push(`${job[0]}: ${percent}% of a plain copy, ${gigabytes.toFixed(1)} GB/s`);
-    }
-    progress.value = 1;
-    copy.disabled = false;
-    return `Every result matches the CPU reference. These are wall times on ${adapter}.`;
+/** @param {Gpu} gpu @param {(fraction: number) => void} setProgress */
+async function runAll(gpu, setProgress) {
+  const megabytes = isSoftware(gpu.device) ? 1 : 64;
+  const results = [];
+  let wasHidden = document.hidden;
+  document.onvisibilitychange = () => (wasHidden = true);
+  for (const job of CASES) {
+    drawChart(results);
+    setProgress(results.length / CASES.length);
+    results.push(await measure(gpu, job, megabytes));
+    if (wasHidden) throw new Error('The page was hidden during the run, and browsers slow hidden pages. Run it again.');
   }
+  drawChart(results);
+  setProgress(1);
+  find('#benchmark-report').textContent = [
+    `restride with ${megabytes} MB tensors, on ${nameOf(gpu.device)}`,
+    ...results.map(
+      ({ name, percent, gigabytes }) => `${name}: ${percent}% of a plain copy, ${gigabytes.toFixed(1)} GB/s`,
+    ),
+  ].join('\n');
+  return `Every result matches the CPU reference. These are wall times on ${nameOf(gpu.device)}.`;
+}
 
-  start.onclick = async () => {
-    start.disabled = copy.disabled = true;
-    await report('benchmark-result', runAll);
-    start.disabled = false;
-  };
-  copy.onclick = () =>
-    report('benchmark-result', () => navigator.clipboard.writeText(lines.join('\n')).then(() => 'Copied.'));
+/** @param {Gpu} gpu */
+export function startBenchmark(gpu) {
+  onLongRun('benchmark', (setProgress) =>
+    runAll(gpu, setProgress).catch((error) => {
+      find('#chart').replaceChildren();
+      setProgress(0);
+      throw error;
+    }),
+  );
 }

@@ -1,21 +1,26 @@
 import { init } from 'restride';
+import { permute } from 'restride/reference';
+import { nameOf } from './adapter.js';
 import { startBenchmark } from './benchmark.js';
-import { startExplorer } from './explorer.js';
-import { byId, report } from './page.js';
-import { startPicture } from './picture.js';
+import { startCheck } from './check/check.js';
+import { startExplorer } from './explorer/explorer.js';
+import { find, messageOf, startCopyButtons, tell } from './page.js';
+import { startPicture } from './picture/picture.js';
+import { causeOf, showTrouble } from './trouble.js';
 
-report('status', async () => {
-  const gpu = await init().catch((error) => {
-    throw new Error(`This demo needs WebGPU, and ${error.message}. Recent Chrome, Edge, Firefox and Safari have it.`);
-  });
-  const { vendor, architecture, description, isFallbackAdapter } = gpu.device.adapterInfo;
-  const name = description || `${vendor} ${architecture}`.trim() || 'an unnamed adapter';
-  const isSoftware = isFallbackAdapter || /swiftshader|llvmpipe|basic render/i.test(name);
-  const adapter = isSoftware ? `${name}, a software adapter, whose times say nothing about a GPU` : name;
+/** @param {import('restride').Gpu} gpu */
+function start(gpu) {
+  gpu.device.lost.then(({ message }) => showTrouble('lost', message));
+  find('main').hidden = false;
+  tell('status', `Running on ${nameOf(gpu.device)}.`, 'done');
+  for (const startPart of [startExplorer, startPicture, startBenchmark, startCheck]) startPart(gpu);
+}
 
-  byId('status').parentElement?.nextElementSibling?.removeAttribute('hidden');
-  startExplorer(gpu);
-  startPicture(gpu);
-  startBenchmark(gpu, adapter, isSoftware);
-  return `Running on ${adapter}.`;
-});
+startCopyButtons();
+try {
+  // The reference downloads at its first call, and every part of the page needs it.
+  const [gpu] = await Promise.all([init(), permute(Uint8Array.of(0), { shape: [1], axes: [0] })]);
+  start(gpu);
+} catch (error) {
+  showTrouble(causeOf(error), messageOf(error));
+}

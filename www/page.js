@@ -1,7 +1,7 @@
 // What the parts of the page share.
 
-/** @type {(id: string) => HTMLElement} */
-export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** @type {<Found extends Element = HTMLElement>(selector: string) => Found} */
+export const find = (selector) => /** @type {never} */ (document.querySelector(selector));
 
 /**
  * Text goes in as text, never as markup.
@@ -9,50 +9,77 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
  */
 export const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
+/** @type {(error: unknown) => string} */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** @type {(values: readonly number[]) => string} */
+export const listed = (values) => `[${values.join(', ')}]`;
+
+/** @type {(id: string, text: string, state: 'working' | 'done' | 'failed') => unknown} */
+export const tell = (id, textContent, className) => Object.assign(find(`#${id}`), { textContent, className });
+
+/** @type {Map<string, unknown>} */
+const latestWork = new Map();
+
 /**
- * Shows what `work` says, or why it failed.
- * @param {string} id @param {() => Promise<string>} work
+ * Shows what `work` says in a section's status line, with the section's output; or why it failed, without.
+ * Work that was asked for later supersedes it.
+ * @param {string} section @param {(isSuperseded: () => boolean) => Promise<string>} work
  */
-export async function report(id, work) {
-  Object.assign(byId(id), { textContent: 'Working…', className: '' });
-  try {
-    Object.assign(byId(id), { textContent: await work(), className: 'done' });
-  } catch (error) {
-    Object.assign(byId(id), { textContent: /** @type {Error} */ (error).message, className: 'failed' });
-  }
-}
-
-/** @param {number} length */
-export function randomBytes(length) {
-  const bytes = new Uint8Array(length);
-  for (let start = 0; start < length; start += 65536) crypto.getRandomValues(bytes.subarray(start, start + 65536));
-  return bytes;
-}
-
-/** @param {ArrayBufferView} got @param {ArrayBufferView} expected */
-export function mustMatch(got, expected) {
-  const [a, b] = [got, expected].map(
-    ({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength),
+export async function report(section, work) {
+  const isSuperseded = () => latestWork.get(section) !== work;
+  latestWork.set(section, work);
+  tell(`${section}-result`, 'Working…', 'working');
+  const [text, hasFailed] = await work(isSuperseded).then(
+    (text) => /** @type {const} */ ([text, false]),
+    (error) => /** @type {const} */ ([messageOf(error), true]),
   );
-  if (a.length !== b.length || a.some((byte, i) => byte !== b[i]))
-    throw new Error('The result differs from the CPU reference.');
+  if (isSuperseded()) return;
+  tell(`${section}-result`, text, hasFailed ? 'failed' : 'done');
+  find(`#${section}-output`).hidden = hasFailed;
+}
+
+/** @type {Promise<unknown>} */
+let lastTurn = Promise.resolve();
+
+/**
+ * One part of the page uses the GPU at a time, so that none spoils another's timings.
+ * @template Result @param {() => Promise<Result>} work
+ */
+export function inTurn(work) {
+  const result = lastTurn.then(work);
+  lastTurn = result.catch(() => {});
+  return result;
 }
 
 /**
- * The milliseconds of one run, among as many as fill a tenth of a second.
- * @param {import('restride').Gpu} gpu @param {() => unknown} run
+ * Makes a section's button start a long run, during which the page's controls are locked.
+ * @param {string} section @param {(setProgress: (fraction: number) => void) => Promise<string>} run
  */
-export async function milliseconds(gpu, run) {
-  run();
-  await gpu.synchronize();
-  for (let repeats = 1; ; repeats *= 4) {
-    const start = performance.now();
-    for (let i = 0; i < repeats; i++) run();
-    await gpu.synchronize();
-    const elapsed = performance.now() - start;
-    if (elapsed > 100) return elapsed / repeats;
-  }
+export function onLongRun(section, run) {
+  const [button, controls] = [find(`#${section} .primary`), find('#controls')];
+  button.onclick = async () => {
+    find(`#${section}-output`).hidden = controls.toggleAttribute('disabled', true);
+    await report(section, () => inTurn(() => run((value) => Object.assign(find(`#${section} progress`), { value }))));
+    controls.removeAttribute('disabled');
+    if (document.activeElement === document.body) button.focus({ preventScroll: true });
+  };
 }
 
-/** @type {(gpu: import('restride').Gpu, dtype: import('restride').DType) => number} */
-export const widthOf = (gpu, dtype) => gpu.scope(() => gpu.empty([1], dtype).view('uint8').size);
+export function startCopyButtons() {
+  for (const button of document.querySelectorAll('button')) {
+    if (!button.dataset.copies) continue;
+    const text = find(`#${button.dataset.copies}`);
+    button.ariaLive = 'polite';
+    button.onblur = () => (button.textContent = 'Copy');
+    button.onclick = async () => {
+      try {
+        await navigator.clipboard.writeText(text.textContent);
+        button.textContent = 'Copied';
+      } catch {
+        getSelection()?.selectAllChildren(text);
+        button.textContent = 'Selected';
+      }
+    };
+  }
+}
