@@ -1,4 +1,4 @@
-// Exact conversions and comparisons on the bits of floats.
+// Exact conversions on the bits of floats.
 //
 // WGSL's own may flush subnormals, round either way, and do anything with NaN and infinity. They
 // appear here only on values where they are exact.
@@ -113,16 +113,6 @@ fn f64_to_integer(d: vec2u, highest: vec2u, is_signed: bool) -> vec2u {
     let whole = shift_right64(mantissa64(d), u32(63 - e));
     let clipped = select(whole, limit, (e > 63) | less64(limit, whole, false));
     return select(negate64_if(clipped, negative), vec2u(), (e < 0) | is_nan64(d));
-}
-
-// Integers in the order of the floats, with both zeros equal. `flip` reverses it. NaN is above all.
-fn rank32(f: u32, flip: u32) -> u32 {
-    return select(select(SIGN_BIT + f, 0u - f, f >= SIGN_BIT) ^ flip, ~0u, is_nan32(f));
-}
-
-fn rank64(d: vec2u, flip: u32) -> vec2u {
-    let rank = select(d + vec2u(0u, SIGN_BIT), sub64(vec2u(), d), d.y >= SIGN_BIT);
-    return select(rank ^ vec2u(flip), vec2u(~0u), is_nan64(d));
 }
 
 // value / 255. A whole byte's quotient is that byte repeated for ever, which rounds exactly.

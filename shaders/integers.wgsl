@@ -42,6 +42,12 @@ fn shift_right64(a: vec2u, by: u32) -> vec2u {
     return select(vec2u((a.x >> n) | ((a.y << 1u) << (31u - n)), a.y >> n), vec2u(a.y >> n, 0u), by >= 32u);
 }
 
+// A shift by any count, which brings in the sign.
+fn shift_down64(a: vec2u, by: vec2u, is_signed: bool) -> vec2u {
+    let signs = vec2u(select(0u, ~0u, is_negative64(a, is_signed)));
+    return signs ^ select(vec2u(), shift_right64(a ^ signs, by.x), (by.y | (by.x >> 6u)) == 0u);
+}
+
 // From the exponent of an exact conversion: Tint writes countLeadingZeros as some thirty operations.
 fn leading_zeros32(a: u32) -> u32 {
     let dropped = select(0u, 8u, a > 0xffffffu);

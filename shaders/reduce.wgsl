@@ -1,55 +1,40 @@
-// Finds the greatest candidate along an axis. A candidate is a value's rank above its inverted
-// index, so the first index wins a tie.
+// Combines each line into one value: a sum, or the greatest key. Zero bits change neither.
 //
-// LANES neighbouring threads share one result. Each scans every LANES-th element, which keeps the
-// loads contiguous, and a tree in workgroup memory joins them. With one lane there is no barrier.
+// A thread owns RESULTS neighbouring lines, or shares them with other lanes and parts, which take
+// the blocks in turn. So whichever axis is the source's fastest, loads are wide and side by side.
+// The order of a float sum depends on RUN, BATCH and `block_step` alone, which both tiers share.
 
-const SCANNED_AXIS = 2;
+fn run_thread(thread: u32, index: u32) {
+    let line = i32(thread >> u32(LEVELS));
+    let lane = i32(thread) - (line << u32(LEVELS));
+    var start: Place;
+    start_line(line, &start);
+    let end = select(0, block_count, line < line_count);
 
-var<workgroup> winners: array<Packed, SHARED_SLOTS>;
-
-fn greater(a: Packed, b: Packed) -> Packed {
-    var wins = false;
-    for (var w = 0; w < PACKED_WORDS; w++) {
-        wins = select(a[w] > b[w], wins, a[w] == b[w]);
-    }
-    var best: Packed;
-    for (var w = 0; w < PACKED_WORDS; w++) {
-        best[w] = select(b[w], a[w], wins);
-    }
-    return best;
-}
-
-fn run_thread(group: u32, index: u32) {
-    let seek = walk(group * (THREADS / LANES) + index / LANES);
-    let count = select(0, min(extent(SCANNED_AXIS), -seek.at.edge0), seek.rest == 0u);
-    let lane = index % LANES;
-
-    var best: Packed;
-    for (var first = i32(lane); first < count; first += LANES * BATCH) {
+    var totals: Joined;
+    for (var first = part_at(start) + lane; first < end; first += BATCH * block_step) {
+        var sums: Joined;
         for (var k = 0; k < BATCH; k++) {
-            // Past the end, see the last element again: it cannot change the winner.
-            var candidate: Packed;
-            load_block(moved(seek.at, stride(SCANNED_AXIS), min(first + k * LANES, count - 1)), &candidate);
-            best = greater(best, candidate);
+            // Past the end, load the last block again: a branch would keep the loads apart.
+            let block = first + k * block_step;
+            var at = start;
+            seek(&at, min(block, end - 1));
+            var values: Values;
+            load_values(at, &values);
+            let count = select(0, run_end - column_at(at), block < end);
+            for (var r = 0; r < RESULTS; r++) {
+                for (var v = 0; v < RUN; v++) {
+                    sums[r] = combine(sums[r], select(NOTHING, values[r * RUN + v], v < count));
+                }
+            }
+        }
+        for (var r = 0; r < RESULTS; r++) {
+            totals[r] = combine(totals[r], sums[r]);
         }
     }
-    for (var level = 0; level < TREE_LEVELS; level++) {
-        let distance = u32(LANES / 2) >> u32(level);
-        if (lane >= distance && lane < 2u * distance) {
-            winners[index] = best;
-        }
-        workgroupBarrier();
-        if (lane < distance) {
-            best = greater(best, winners[index + distance]);
-        }
-    }
-
-    if (lane == 0u && count > 0) {
-        var result: Stored;
-        for (var w = 0; w < STORED_WORDS; w++) {
-            result[w] = select(best[w], ~best[w], STORES_INDEX == 1);
-        }
-        store_block(seek.at.dst, result);
+    var before: Joined;
+    join_lanes(index, &totals, &before);
+    if (lane == 0 && end > 0) {
+        store_values(dst_at(start), dst_stride1, result_end - result_at(start), totals);
     }
 }

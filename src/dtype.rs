@@ -81,6 +81,11 @@ impl DType {
         matches!(self.kind(), Kind::Signed | Kind::Unsigned)
     }
 
+    /// The floats that WGSL can compute with.
+    pub(crate) fn is_computable_float(self) -> bool {
+        self.kind() == Kind::Float && self != DType::Float64
+    }
+
     /// The 32-bit words that hold an element.
     pub(crate) fn words(self) -> usize {
         (self.width() as usize).div_ceil(4)

@@ -65,9 +65,12 @@ pub use half;
 pub use kernels::Family;
 pub use layout::{MAX_ELEMENTS, MAX_RANK, Slice};
 pub use limits::Limits;
-pub use ops::{Step, host::Strided, kernel::Grid, named::Matrices, pad::PadMode};
+pub use ops::{
+    Step, host::Strided, kernel::Grid, named::Matrices, pad::PadMode, resize::ResizeOptions, warp::WarpOptions,
+};
 pub use scalar::Scalar;
-pub use source::{BinaryOp, CacheMode, MAX_INPUTS, MAX_NODES};
+pub use source::{BinaryOp, CacheMode, Filter, MAX_INPUTS, MAX_NODES, Reduction, UnaryOp};
 pub use tensor::{Gpu, Kernel, Lazy, Operand, Program, Source, Stored, Tensor, Value};
+pub use texel::Region;
 pub use wgpu;
 pub use wgsl::{Component, Declaration, KernelSpec, Storage, TensorArgument};

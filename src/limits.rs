@@ -14,6 +14,8 @@ pub struct Limits {
     pub storage_buffers: usize,
     /// The workgroups along one axis of a grid.
     pub workgroups_per_axis: i64,
+    /// The threads in one of the library's workgroups: 256, or 128 on a device in compatibility mode.
+    pub workgroup_threads: i64,
     /// The texels along one side of a 2-D texture.
     pub texture_side: i64,
     /// Copies of fewer bytes stay with the general kernels. Launching them costs more than running
@@ -28,6 +30,7 @@ impl Limits {
         binding_bytes: 128 << 20,
         storage_buffers: 8,
         workgroups_per_axis: 65535,
+        workgroup_threads: 256,
         texture_side: 8192,
         small_bytes: 256 << 10,
     };

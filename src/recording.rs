@@ -3,8 +3,8 @@
 use crate::error::{Error, error};
 use crate::layout::Layout;
 use crate::source::{Memory, View};
-use crate::texel::TextureShape;
-use crate::wgsl::{GeneralKernel, Kernel, Program, Storage, Uniform};
+use crate::texel::{TexturePart, TextureShape};
+use crate::wgsl::{Consumer, GeneralKernel, Kernel, Program, Storage, Uniform};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -18,20 +18,22 @@ pub(crate) struct Recording {
     pub replaces: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Temporary {
-    Buffer { bytes: i64 },
+    Buffer {
+        bytes: i64,
+    },
     Texture(TextureShape),
+    /// A buffer that holds these words, and is only read.
+    Table(Arc<[u32]>),
 }
 
 pub(crate) enum Command {
     Dispatch(Box<Dispatch>),
-    /// Copies between a whole texture and a buffer whose rows are `row_bytes` apart.
     CopyTexture {
         texture: Memory,
         rows: Memory,
-        row_bytes: i64,
-        into_texture: bool,
+        copy: TextureCopy,
     },
     /// Fails `result` and the other outputs if `status`, a 64-bit temporary, holds an index and not 0.
     CheckIndex {
@@ -39,6 +41,16 @@ pub(crate) enum Command {
         axis: IndexedAxis,
         result: Memory,
     },
+}
+
+/// A copy between part of a texture and rows in a buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct TextureCopy {
+    pub part: TexturePart,
+    /// Where the first row starts, and the distance to the next.
+    pub first_byte: i64,
+    pub row_bytes: i64,
+    pub into_texture: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +89,7 @@ impl Window {
 pub(crate) enum Shader {
     General(GeneralKernel),
     Tuned(Kernel),
+    Consumer(Consumer),
     User(UserProgram),
 }
 
@@ -105,6 +118,7 @@ impl Shader {
         match self {
             Shader::General(kernel) => Arc::new(kernel.write()),
             Shader::Tuned(kernel) => Arc::new(kernel.write()),
+            Shader::Consumer(kernel) => Arc::new(kernel.write()),
             Shader::User(UserProgram(program)) => program.clone(),
         }
     }
@@ -114,6 +128,7 @@ impl Shader {
         match self {
             Shader::General(_) => "general",
             Shader::Tuned(kernel) => kernel.template.name,
+            Shader::Consumer(kernel) => kernel.template.name,
             Shader::User(_) => "user",
         }
     }
@@ -173,11 +188,12 @@ impl Recording {
     }
 
     pub fn add_temporary(&mut self, temporary: Temporary) -> Memory {
-        self.temporaries.push(temporary);
-        let bytes = match temporary {
-            Temporary::Buffer { bytes } => bytes,
+        let bytes = match &temporary {
+            Temporary::Buffer { bytes } => *bytes,
+            Temporary::Table(words) => 4 * words.len() as i64,
             Temporary::Texture(shape) => shape.bytes(),
         };
+        self.temporaries.push(temporary);
         Memory::padded(-(self.temporaries.len() as i64), bytes)
     }
 }

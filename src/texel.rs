@@ -1,7 +1,7 @@
 //! Texture formats and shapes, as plain data.
 
 use crate::dtype::DType;
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 
 /// Hands a macro the formats whose texels are plain channels: WebGPU's name, wgpu's, and a channel's dtype.
 /// For each dtype and channel count, the first is the default.
@@ -15,6 +15,8 @@ macro_rules! with_formats {
             "r8snorm" R8Snorm Int8, "rg8snorm" Rg8Snorm Int8, "rgba8snorm" Rgba8Snorm Int8,
             "r16uint" R16Uint Uint16, "rg16uint" Rg16Uint Uint16, "rgba16uint" Rgba16Uint Uint16,
             "r16sint" R16Sint Int16, "rg16sint" Rg16Sint Int16, "rgba16sint" Rgba16Sint Int16,
+            "r16unorm" R16Unorm Uint16, "rg16unorm" Rg16Unorm Uint16, "rgba16unorm" Rgba16Unorm Uint16,
+            "r16snorm" R16Snorm Int16, "rg16snorm" Rg16Snorm Int16, "rgba16snorm" Rgba16Snorm Int16,
             "r16float" R16Float Float16, "rg16float" Rg16Float Float16, "rgba16float" Rgba16Float Float16,
             "r32uint" R32Uint Uint32, "rg32uint" Rg32Uint Uint32, "rgba32uint" Rgba32Uint Uint32,
             "r32sint" R32Sint Int32, "rg32sint" Rg32Sint Int32, "rgba32sint" Rgba32Sint Int32,
@@ -95,5 +97,54 @@ impl TextureShape {
 
     pub fn bytes(&self) -> i64 {
         self.extents().iter().product::<i64>() * self.texel.dtype().width()
+    }
+}
+
+/// Part of a texture. The default is all of its first mip level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    /// The first texel's x, y and z.
+    pub origin: [i64; 3],
+    /// The texels along x, y and z. By default a source's own, or all from the origin on.
+    pub size: Option<[i64; 3]>,
+    /// 0 is the largest.
+    pub mip_level: u32,
+}
+
+/// A region that is known to lie inside its texture.
+#[derive(Clone, Copy, Hash)]
+pub(crate) struct TexturePart {
+    pub shape: TextureShape,
+    /// Along x, y and z.
+    pub origin: [i64; 3],
+    pub mip_level: u32,
+    /// It is all of the first level.
+    pub is_whole: bool,
+}
+
+impl From<TextureShape> for TexturePart {
+    fn from(shape: TextureShape) -> TexturePart {
+        TexturePart { shape, origin: [0; 3], mip_level: 0, is_whole: true }
+    }
+}
+
+impl Region {
+    pub(crate) fn within(&self, texture: TextureShape, mip_levels: u32) -> Result<TexturePart> {
+        let Region { origin, size, mip_level } = *self;
+        ensure!(mip_level < mip_levels, OutOfBounds, "mip level {mip_level} is outside a texture of {mip_levels}");
+        let [depth, height, width] = texture.size;
+        let level = [width, height, depth].map(|side| (side >> mip_level).max(1));
+        let level = [level[0], level[1], if texture.is_volume { level[2] } else { depth }];
+        let size = size.unwrap_or([0, 1, 2].map(|k| level[k].saturating_sub(origin[k])));
+        let fits = (0..3).all(|k| origin[k] >= 0 && (0..=level[k] - origin[k]).contains(&size[k]));
+        ensure!(
+            fits,
+            OutOfBounds,
+            "{size:?} texels from {origin:?} reach outside the {level:?} of mip level {mip_level}"
+        );
+        let is_plain = !matches!(texture.texel.name().as_bytes()[0], b'd' | b's');
+        ensure!(is_plain || size[..2] == level[..2], Unsupported, "WebGPU copies {} only whole", texture.texel.name());
+        let shape = TextureShape { size: [size[2], size[1], size[0]], ..texture };
+        Ok(TexturePart { shape, origin, mip_level, is_whole: mip_level == 0 && size == level })
     }
 }

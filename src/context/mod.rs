@@ -1,15 +1,18 @@
 //! Each call as an operation on an engine: it finds memory for the result, and runs the recording.
 //! The Rust and JavaScript APIs are handles over these.
 
+mod consumers;
 mod host;
 #[cfg(all(target_arch = "wasm32", feature = "js"))]
 mod images;
+mod indexing;
 mod kernel;
 mod literal;
 mod stream;
 mod textures;
 mod tile;
 
+pub(crate) use indexing::Indices;
 pub(crate) use kernel::Argument;
 pub(crate) use literal::encode;
 pub use textures::TextureOptions;
@@ -21,7 +24,6 @@ use crate::layout::{Layout, element_count};
 use crate::ops::assembly::Concat;
 use crate::ops::named::{Matrices, large_shape, small_side};
 use crate::ops::pad::{Pad, PadMode};
-use crate::ops::take::Take;
 use crate::ops::{Fill, Job, Operation, Outline, Step, explain};
 use crate::source::{Expr, View};
 use std::sync::Arc;
@@ -134,22 +136,6 @@ impl Context {
     pub fn pad(&self, source: &Expr, widths: &[[i64; 2]], mode: PadMode, target: Target) -> Result<Expr> {
         let (pad, value) = Pad::new(source, widths, mode)?;
         self.produce(pad, &[source, &value], target)
-    }
-
-    /// Indices that the host can see are checked at the call.
-    pub fn take_listed(
-        &self,
-        table: &Expr,
-        indices: &[i64],
-        shape: &[i64],
-        axis: Option<i64>,
-        target: Target,
-    ) -> Result<Expr> {
-        let take = Take { axis, is_checked: true };
-        take.check(table, indices)?;
-        let bytes: &[u8] = bytemuck::cast_slice(indices);
-        let uploaded = self.upload(&bytes, DType::Int64, shape, Default::default(), BufferUsages::empty())?;
-        self.with_scratch(uploaded, |indices| self.produce(take, &[table, indices], target))
     }
 
     pub fn nchw_to_cnhw(&self, large: &Expr, stride: [i64; 2], target: Target) -> Result<Expr> {

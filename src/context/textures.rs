@@ -5,7 +5,7 @@ use crate::engine::texture_shape;
 use crate::error::{Result, ensure};
 use crate::ops::textures::{BindTexture, ReadTexture, WriteTexture};
 use crate::source::Expr;
-use crate::texel::TextureShape;
+use crate::texel::{Region, TextureShape};
 use wgpu::TextureUsages;
 
 /// How a source becomes a new texture.
@@ -45,20 +45,23 @@ impl Context {
             "a texture cannot have the usage {bits}"
         );
         let write = WriteTexture::for_source(source, format, volume)?;
-        let texture = Expr::texture(self.state().allocate_texture(write.0, usage, false)?, &[], source.dtype());
+        let texture = Expr::texture(self.state().allocate_texture(write.0.shape, usage, false)?, &[], source.dtype());
         let texture = self.keep_if(texture, |texture| self.state().run(&write, &[texture, source]))?;
         self.state().give_away_texture(&texture.memory())
     }
 
-    pub fn write_texture(&self, source: &Expr, texture: &wgpu::Texture) -> Result<()> {
-        let (texture, shape) = self.borrow_texture(texture, TextureUsages::COPY_DST)?;
-        self.with_scratch(texture, |texture| self.state().run(&WriteTexture(shape), &[texture, source]))
+    /// Without a region, the source must fill the first mip level.
+    pub fn write_texture(&self, source: &Expr, texture: &wgpu::Texture, region: Option<Region>) -> Result<()> {
+        let write = WriteTexture::for_region(source, texture_shape(texture)?, texture.mip_level_count(), region)?;
+        let (texture, _) = self.borrow_texture(texture, TextureUsages::COPY_DST)?;
+        self.with_scratch(texture, |texture| self.state().run(&write, &[texture, source]))
     }
 
-    /// `[height, width, channels]`, with a depth before for a 3-D texture or an array.
-    pub fn read_texture(&self, texture: &wgpu::Texture, target: Target) -> Result<Expr> {
-        let (texture, shape) = self.borrow_texture(texture, TextureUsages::COPY_SRC)?;
-        self.with_scratch(texture, |texture| self.produce(ReadTexture(shape), &[texture], target))
+    /// `[height, width, channels]`, with a depth before for a 3-D texture or several layers.
+    pub fn read_texture(&self, texture: &wgpu::Texture, region: Region, target: Target) -> Result<Expr> {
+        let read = ReadTexture(region.within(texture_shape(texture)?, texture.mip_level_count())?);
+        let (texture, _) = self.borrow_texture(texture, TextureUsages::COPY_SRC)?;
+        self.with_scratch(texture, |texture| self.produce(read, &[texture], target))
     }
 
     /// A snapshot of the source, read through a texture.

@@ -84,7 +84,7 @@ pub(super) struct Allocation {
     pub has_worked: Arc<Flag>,
     /// Dropping it leaves it for other code to use.
     pub outlives_us: Flag,
-    /// A program's commands name it, so it is never reused.
+    /// A program's commands name it, or it is a table, so it is never reused.
     pub is_pinned: Flag,
     /// It was once another tensor's.
     pub is_recycled: Flag,
@@ -134,6 +134,17 @@ impl Allocation {
     /// A small buffer that only the engine uses.
     pub fn scratch(device: &Device, bytes: i64) -> Arc<Allocation> {
         Allocation::create(device, Request::Buffer { bytes, usage: TENSOR_USAGES }, "restride scratch")
+    }
+
+    /// A buffer that holds these words for as long as it lives.
+    pub fn table(device: &Device, request: Request, words: &[u32]) -> Arc<Allocation> {
+        let table = Allocation::create(device, request, "restride table");
+        table.is_pinned.set(true);
+        // If the buffer is invalid, the work that reads it says so.
+        device.watch(&[ErrorFilter::Validation], || {
+            device.queue.write_buffer(table.buffer(), 0, bytemuck::cast_slice(words))
+        });
+        table
     }
 
     pub fn borrow(device: &Device, resource: Resource, bytes: i64, has_worked: Arc<Flag>) -> Arc<Allocation> {

@@ -1,6 +1,6 @@
 //! One call's work on its tensors, which is queued at once or kept by a program, and the step that it becomes.
 
-use super::allocation::{Allocation, Request};
+use super::allocation::Allocation;
 use super::compile::Pipeline;
 use super::device::Device;
 use super::encode::Encoded;
@@ -96,28 +96,23 @@ impl Step {
         checks.map(|&(slot, axis)| IndexCheck { status: self.slots[slot].clone(), axis, reaches: outputs() }).collect()
     }
 
-    pub fn temporaries(&self) -> &[Arc<Allocation>] {
-        match &self.commands {
-            Commands::Prepared(prepared) => &self.slots[prepared.writes.len()..],
-            _ => &[],
-        }
+    /// Those that later work may have.
+    pub fn temporaries(&self) -> impl Iterator<Item = &Arc<Allocation>> {
+        let first =
+            if let Commands::Prepared(prepared) = &self.commands { prepared.writes.len() } else { self.slots.len() };
+        self.slots[first..].iter().filter(|temporary| !temporary.is_pinned.get())
     }
 }
 
 impl Call {
     /// Takes its temporaries from the pool.
-    pub fn into_step(self, device: &Device, pool: &mut Pool) -> Result<Step> {
+    pub fn into_step(self, device: &Device, pool: &mut Pool, is_for_program: bool) -> Result<Step> {
         let mut flow = Flow::default();
         Ok(match self {
             Call::Planned { tiers, storages } => {
                 let prepared = lock(&tiers).current.clone();
-                let requests = prepared.temporaries.iter().map(|&temporary| Request::temporary(device, temporary));
-                let requests: Vec<Request> = requests.collect::<Result<_>>()?;
-                Step::planned(
-                    prepared,
-                    &storages,
-                    requests.into_iter().map(|request| pool.take(device, request)).collect(),
-                )
+                let temporaries = prepared.allocate(device, pool, is_for_program)?;
+                Step::planned(prepared, &storages, temporaries)
             }
             Call::Copies { table, pipeline, dst, src } => {
                 flow.replaces = table.fills_destination();
@@ -143,8 +138,8 @@ impl State {
         if let Some(recorder) = self.programs.recorder() {
             return recorder.add(call, memories, &self.device, &mut self.tensors);
         }
-        let step = call.into_step(&self.device, &mut self.pool)?;
-        let (checks, temporaries) = (step.index_checks(), step.temporaries().to_vec());
+        let step = call.into_step(&self.device, &mut self.pool, false)?;
+        let (checks, temporaries) = (step.index_checks(), step.temporaries().cloned().collect::<Vec<_>>());
         self.enqueue(step, &checks);
         // The queue runs in order, so later work may have them at once.
         temporaries.into_iter().for_each(|temporary| self.pool.give_back(temporary));

@@ -4,6 +4,7 @@ use super::failures::{FailureLog, Outcome};
 use super::platform::{self, ErrorHandler, Tasks};
 use crate::error::{Error, Result, ensure, error};
 use crate::limits::{DeviceLimits, Limits};
+use crate::texel::Texel;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 use wgpu::ErrorFilter;
@@ -16,6 +17,8 @@ pub(crate) struct Device {
     pub queue: wgpu::Queue,
     pub limits: Limits,
     pub own_limits: DeviceLimits,
+    #[cfg(all(target_arch = "wasm32", feature = "js"))]
+    pub video: platform::video::VideoCopier,
     pub(super) log: Arc<FailureLog>,
     pub(super) tasks: Tasks,
     is_owned: bool,
@@ -40,9 +43,17 @@ pub(crate) async fn request_device(instance: wgpu::Instance) -> Result<(wgpu::De
         max_storage_buffer_binding_size: best.max_storage_buffer_binding_size,
         max_storage_buffers_per_shader_stage: best.max_storage_buffers_per_shader_stage,
         max_texture_dimension_2d: best.max_texture_dimension_2d,
+        max_texture_dimension_3d: best.max_texture_dimension_3d,
+        max_texture_array_layers: best.max_texture_array_layers,
         ..Default::default()
     };
-    let descriptor = wgpu::DeviceDescriptor { label: Some("restride"), required_limits, ..Default::default() };
+    let required_features = if platform::IS_BROWSER {
+        wgpu::Features::empty()
+    } else {
+        adapter.features() & wgpu::Features::TEXTURE_FORMAT_16BIT_NORM
+    };
+    let descriptor =
+        wgpu::DeviceDescriptor { label: Some("restride"), required_limits, required_features, ..Default::default() };
     adapter.request_device(&descriptor).await.map_err(|_| error!(Unsupported, "the GPU adapter refused a device"))
 }
 
@@ -53,6 +64,7 @@ fn planning_limits(own: &wgpu::Limits, wanted: Option<Limits>) -> Result<Limits>
         storage_buffers: own.max_storage_buffers_per_shader_stage.min(own.max_sampled_textures_per_shader_stage)
             as usize,
         workgroups_per_axis: own.max_compute_workgroups_per_dimension.into(),
+        workgroup_threads: own.max_compute_invocations_per_workgroup.min(own.max_compute_workgroup_size_x).into(),
         texture_side: own.max_texture_dimension_2d.into(),
         ..Limits::DEFAULT
     };
@@ -62,6 +74,7 @@ fn planning_limits(own: &wgpu::Limits, wanted: Option<Limits>) -> Result<Limits>
             binding_bytes: limits.binding_bytes.min(wanted.binding_bytes),
             storage_buffers: limits.storage_buffers.min(wanted.storage_buffers),
             workgroups_per_axis: limits.workgroups_per_axis.min(wanted.workgroups_per_axis),
+            workgroup_threads: limits.workgroup_threads.min(wanted.workgroup_threads),
             texture_side: limits.texture_side.min(wanted.texture_side),
             small_bytes: wanted.small_bytes,
         };
@@ -71,8 +84,9 @@ fn planning_limits(own: &wgpu::Limits, wanted: Option<Limits>) -> Result<Limits>
         && limits.storage_buffers >= 4
         && limits.workgroups_per_axis >= 2
         && limits.texture_side >= 16
-        && own.max_compute_invocations_per_workgroup.min(own.max_compute_workgroup_size_x) >= 256;
-    ensure!(is_usable, Unsupported, "restride needs bindings of 1024 bytes, 4 storage buffers and workgroups of 256");
+        && limits.workgroup_threads >= 128;
+    ensure!(is_usable, Unsupported, "restride needs bindings of 1024 bytes, 4 storage buffers and workgroups of 128");
+    limits.workgroup_threads = if limits.workgroup_threads < 256 { 128 } else { 256 };
     Ok(limits)
 }
 
@@ -109,6 +123,8 @@ impl Device {
             queue,
             limits,
             own_limits: own_limits(&own),
+            #[cfg(all(target_arch = "wasm32", feature = "js"))]
+            video: Default::default(),
             log,
             tasks,
             is_owned,
@@ -121,6 +137,15 @@ impl Device {
     pub fn check_alive(&self) -> Result<()> {
         ensure!(!self.is_disposed.load(Relaxed), Disposed, "the context was disposed");
         ensure!(!self.is_lost.load(Relaxed), DeviceLost, "the GPU device was lost; create a new context");
+        Ok(())
+    }
+
+    /// A browser throws on a format whose feature the device lacks.
+    pub(super) fn check_format(&self, texel: Texel) -> Result<()> {
+        let name = texel.name();
+        let is_optional = name.starts_with('r') && name.ends_with("norm") && texel.dtype().width() == 2;
+        let is_there = !is_optional || platform::has_16_bit_norms(&self.raw);
+        ensure!(is_there, Unsupported, "this device has no {name}, which needs the feature 'texture-formats-tier1'");
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use super::compile::Pipeline;
 use super::device::Device;
 use super::lock;
 use super::prepared::{Binding, PreparedCommand};
+use crate::recording::TextureCopy;
 use std::ops::Range;
 use std::sync::Arc;
 use wgpu::BufferUsages;
@@ -21,7 +22,7 @@ pub(super) enum Encoded {
     Dispatch { pipeline: Arc<Pipeline>, group: Arc<wgpu::BindGroup>, offset: u32, grid: [u32; 3] },
     Clear { buffer: Arc<Allocation>, words: Range<i64> },
     CopyBuffer { from: Arc<Allocation>, words: Range<i64>, to: Arc<Allocation>, at: i64 },
-    CopyTexture { texture: Arc<Allocation>, rows: Arc<Allocation>, row_bytes: i64, into_texture: bool },
+    CopyTexture { texture: Arc<Allocation>, rows: Arc<Allocation>, copy: TextureCopy },
 }
 
 /// The bytes of a uniform buffer that holds the uniforms of some steps.
@@ -71,9 +72,9 @@ impl<'a> Binder<'a> {
                 PreparedCommand::Dispatch { ref pipeline, ref bindings, ref uniforms, grid } => {
                     self.dispatch(pipeline, bindings, slots, uniforms, grid).iter().for_each(&mut *out);
                 }
-                PreparedCommand::CopyTexture { texture, rows, row_bytes, into_texture } => {
+                PreparedCommand::CopyTexture { texture, rows, copy } => {
                     let (texture, rows) = (slots[texture].clone(), slots[rows].clone());
-                    out(&Encoded::CopyTexture { texture, rows, row_bytes, into_texture });
+                    out(&Encoded::CopyTexture { texture, rows, copy });
                 }
             }),
             Commands::Copies(table, pipeline) => {
@@ -184,16 +185,20 @@ impl<'a> Encoder<'a> {
                     length(words),
                 );
             }
-            Encoded::CopyTexture { texture, rows, row_bytes, into_texture } => {
-                self.copy_texture(texture.texture(), rows.buffer(), *row_bytes, *into_texture);
+            Encoded::CopyTexture { texture, rows, copy } => {
+                self.copy_texture(texture.texture(), rows.buffer(), copy);
             }
         }
     }
 
-    fn copy_texture(&mut self, texture: &wgpu::Texture, buffer: &wgpu::Buffer, row_bytes: i64, into_texture: bool) {
-        let (image, size) = (texture.as_image_copy(), texture.size());
-        let (bytes_per_row, rows_per_image) = (Some(row_bytes as u32), Some(size.height));
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image };
+    fn copy_texture(&mut self, texture: &wgpu::Texture, buffer: &wgpu::Buffer, copy: &TextureCopy) {
+        let TextureCopy { part, first_byte, row_bytes, into_texture } = *copy;
+        let ([x, y, z], [depth_or_array_layers, height, width]) =
+            (part.origin.map(|at| at as u32), part.shape.size.map(|side| side as u32));
+        let (origin, size) = (wgpu::Origin3d { x, y, z }, wgpu::Extent3d { width, height, depth_or_array_layers });
+        let image = wgpu::TexelCopyTextureInfo { origin, mip_level: part.mip_level, ..texture.as_image_copy() };
+        let (bytes_per_row, rows_per_image) = (Some(row_bytes as u32), Some(height));
+        let layout = wgpu::TexelCopyBufferLayout { offset: first_byte as u64, bytes_per_row, rows_per_image };
         let rows = wgpu::TexelCopyBufferInfo { buffer, layout };
         if into_texture {
             self.commands.copy_buffer_to_texture(rows, image, size);

@@ -91,6 +91,7 @@ impl State {
     pub fn allocate_texture(&mut self, shape: TextureShape, usage: TextureUsages, is_scratch: bool) -> Result<Memory> {
         self.device.check_alive()?;
         self.device.own_limits.check_texture(&shape, &self.device.limits)?;
+        self.device.check_format(shape.texel)?;
         let request = Request::Texture { shape, usage };
         let allocation = self.pool.take_if(&self.device, request, &|_| is_scratch);
         allocation.is_pinned.set(!is_scratch);

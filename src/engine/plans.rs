@@ -11,12 +11,15 @@ use crate::plan::{Plan, Tuning};
 use crate::recording::Recording;
 use crate::source::{Expr, Memory};
 use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex};
 
 const MOST_PLANS: usize = 4096;
 /// Planning more commands than this costs little beside running them.
-const MOST_CACHED_COMMANDS: usize = 8;
+const MOST_CACHED_COMMANDS: usize = 16;
+/// These hold GPU memory, and a box that moves makes a new one each frame.
+const MOST_PLANS_WITH_TABLES: usize = 32;
 /// Bounds the memory that the cache can hold.
 const LONGEST_KEY: usize = 4096;
 
@@ -63,13 +66,15 @@ impl Tiers {
 pub(super) struct PlanCache {
     kernels: Kernels,
     plans: FxHashMap<Vec<u8>, SharedTiers>,
+    /// The keys of those with tables, the newest first.
+    with_tables: VecDeque<Vec<u8>>,
     /// Kept for its capacity.
     key: Key,
 }
 
 impl PlanCache {
     pub fn new(kernels: Kernels) -> PlanCache {
-        PlanCache { kernels, plans: FxHashMap::default(), key: Key::default() }
+        PlanCache { kernels, plans: FxHashMap::default(), with_tables: VecDeque::new(), key: Key::default() }
     }
 
     pub fn clear(&mut self) {
@@ -100,6 +105,10 @@ impl PlanCache {
         let tiers =
             self.plan(job, operands, memories.iter().map(|memory| memory.identity).collect(), device, pipelines)?;
         let is_cacheable = tiers.current.commands.len() <= MOST_CACHED_COMMANDS && self.key.0.len() <= LONGEST_KEY;
+        if is_cacheable && tiers.current.has_tables() {
+            self.with_tables.push_front(self.key.0.clone());
+            self.with_tables.remove(MOST_PLANS_WITH_TABLES).and_then(|oldest| self.plans.remove(&oldest));
+        }
         let tiers = Arc::new(Mutex::new(tiers));
         if self.plans.len() == MOST_PLANS {
             self.plans.clear();

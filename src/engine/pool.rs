@@ -31,8 +31,9 @@ impl Request {
         Ok(Request::Buffer { bytes: size_class(bytes).min(device.limits.buffer_bytes), usage })
     }
 
-    pub fn temporary(device: &Device, temporary: Temporary) -> Result<Request> {
-        match temporary {
+    pub fn temporary(device: &Device, temporary: &Temporary) -> Result<Request> {
+        match *temporary {
+            Temporary::Table(ref words) => Request::buffer(device, 4 * words.len() as i64, TENSOR_USAGES),
             Temporary::Buffer { bytes } => Request::buffer(device, bytes, TENSOR_USAGES),
             Temporary::Texture(shape) => Ok(Request::Texture { shape, usage: TextureUsages::empty() }),
         }

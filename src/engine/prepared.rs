@@ -1,11 +1,15 @@
 //! A recording with its pipelines found, its uniforms filled in, and its memories as numbered slots.
 
+use super::allocation::{Allocation, Request};
 use super::compile::Pipeline;
 use super::device::Device;
+use super::lock;
 use super::pipelines::Pipelines;
-use crate::recording::{Command, Dispatch, IndexedAxis, Recording, Temporary};
+use super::pool::Pool;
+use crate::error::Result;
+use crate::recording::{Command, Dispatch, IndexedAxis, Recording, Temporary, TextureCopy};
 use crate::source::Memory;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Copy)]
 pub(super) struct Binding {
@@ -17,12 +21,14 @@ pub(super) struct Binding {
 
 pub(super) enum PreparedCommand {
     Dispatch { pipeline: Arc<Pipeline>, bindings: Vec<Binding>, uniforms: Vec<u32>, grid: [u32; 3] },
-    CopyTexture { texture: usize, rows: usize, row_bytes: i64, into_texture: bool },
+    CopyTexture { texture: usize, rows: usize, copy: TextureCopy },
 }
 
 /// Its slots are the call's memories, and then its temporaries.
 pub(super) struct Prepared {
     pub temporaries: Vec<Temporary>,
+    /// For each temporary that is a table, the buffer of the last run.
+    tables: Mutex<Vec<Option<Arc<Allocation>>>>,
     pub commands: Vec<PreparedCommand>,
     /// Whether each memory is written, if it is used at all.
     pub writes: Vec<Option<bool>>,
@@ -74,9 +80,9 @@ impl Prepared {
                 Command::Dispatch(ref dispatch) => {
                     commands.push(slots.dispatch(dispatch, pipelines.get(device, &dispatch.shader)))
                 }
-                Command::CopyTexture { texture, rows, row_bytes, into_texture } => {
-                    let (texture, rows) = (slots.of(&texture, into_texture), slots.of(&rows, !into_texture));
-                    commands.push(PreparedCommand::CopyTexture { texture, rows, row_bytes, into_texture });
+                Command::CopyTexture { texture, rows, copy } => {
+                    let (texture, rows) = (slots.of(&texture, copy.into_texture), slots.of(&rows, !copy.into_texture));
+                    commands.push(PreparedCommand::CopyTexture { texture, rows, copy });
                 }
                 Command::CheckIndex { status, axis, result } => {
                     slots.of(&result, true);
@@ -85,7 +91,29 @@ impl Prepared {
             }
         }
         let (temporaries, writes) = (recording.temporaries.clone(), slots.writes);
-        Arc::new(Prepared { temporaries, commands, writes, replaces: recording.replaces, index_checks })
+        let tables = Mutex::new(vec![None; temporaries.len()]);
+        Arc::new(Prepared { temporaries, tables, commands, writes, replaces: recording.replaces, index_checks })
+    }
+
+    /// The memory for one run. A program's tables are its own, since an app's encoder may come to hold them.
+    pub fn allocate(&self, device: &Device, pool: &mut Pool, is_for_program: bool) -> Result<Vec<Arc<Allocation>>> {
+        let requests: Vec<Request> =
+            self.temporaries.iter().map(|temporary| Request::temporary(device, temporary)).collect::<Result<_>>()?;
+        let mut tables = lock(&self.tables);
+        let allocate = |(k, request)| match &self.temporaries[k] {
+            Temporary::Table(words) if is_for_program => Allocation::table(device, request, words),
+            Temporary::Table(words) => {
+                let known: &mut Option<Arc<Allocation>> = &mut tables[k];
+                known.take_if(|known| known.outcome.failure().is_some());
+                known.get_or_insert_with(|| Allocation::table(device, request, words)).clone()
+            }
+            _ => pool.take(device, request),
+        };
+        Ok(requests.into_iter().enumerate().map(allocate).collect())
+    }
+
+    pub fn has_tables(&self) -> bool {
+        self.temporaries.iter().any(|temporary| matches!(temporary, Temporary::Table(_)))
     }
 
     pub fn pipelines(&self) -> impl Iterator<Item = &Arc<Pipeline>> {

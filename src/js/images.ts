@@ -1,26 +1,32 @@
 // Images as a model's input, and sources on a canvas.
 
-import { choice, classOf, count, dtypeName, isList, list, options, refuse, unproxied } from './check.js';
+import { choice, classOf, count, dtypeName, flag, isList, list, optional, options, refuse, unproxied } from './check.js';
 import type { DType } from './dtypes.js';
-import { placeImage } from './generated/main.js';
-import { pictureOf, textureOf, upload, type ImageSource, type Picture } from './pixels.js';
+import { mapImage } from './generated/main.js';
+import { pictureOf, textureOf, upload, type ImageSource, type Part, type Picture } from './pixels.js';
 import type { Session } from './session.js';
 import { admit, produce, type Source, type Tensor } from './source.js';
 import type { Integer, OutOption } from './types.js';
 
 export interface ImageOptions<T extends DType> extends OutOption<T> {
-  /** Of the result. By default `out`'s, or else the image's. */
+  /** Of the result. By default `out`'s, or else that of the box or the image. */
   width?: Integer;
-  /** Of the result. By default `out`'s, or else the image's. */
+  /** Of the result. By default `out`'s, or else that of the box or the image. */
   height?: Integer;
   /** The default is `'bilinear'`. */
-  resize?: 'nearest' | 'bilinear';
+  resize?: 'nearest' | 'bilinear' | 'bicubic' | 'lanczos';
+  /** On by default, which gives Pillow's bytes. `false` gives OpenCV's, as YOLO models expect. */
+  antialias?: boolean;
+  /** The part of the image to use: `[left, top, right, bottom]` in its pixels. */
+  box?: ArrayLike<number>;
+  /** With `fit: 'crop'`, the image's shorter side is resized to this before the middle is cut out. */
+  shortestSide?: Integer;
   /** What to do where the aspect differs. The default is `'stretch'`. */
   fit?: 'stretch' | 'letterbox' | 'crop';
   /** The default is `'nchw'`. */
   layout?: 'nchw' | 'nhwc';
   /** The default is `'rgb'`. */
-  channels?: 'rgb' | 'bgr' | 'rgba';
+  channels?: 'rgb' | 'bgr' | 'rgba' | 'gray';
   /** uint8 runs from 0 to 255, and floats from 0 to 1. By default `out`'s, or else float32. */
   dtype?: T;
   /** Subtracted from the values from 0 to 1: one number, or one for each channel of the result. */
@@ -59,10 +65,18 @@ function perChannel(value: unknown, name: string, channels: number): number[] {
     : refuse(name, value, `a usable number, or ${channels} of them`);
 }
 
+function boxOf(value: unknown, name: string): number[] {
+  const sides = list(value, name);
+  return sides.length === 4 && sides.every(Number.isFinite) ? (sides as number[]) : refuse(name, value, '[left, top, right, bottom]');
+}
+
 const OPTIONS = [
   'width',
   'height',
   'resize',
+  'antialias',
+  'box',
+  'shortestSide',
   'fit',
   'layout',
   'channels',
@@ -77,6 +91,7 @@ function checked(session: Session, picture: Picture, settings: unknown) {
   const given = options(settings, 'fromImage', OPTIONS);
   const {
     resize = 'bilinear',
+    antialias = true,
     fit = 'stretch',
     layout = 'nchw',
     channels = 'rgb',
@@ -86,22 +101,30 @@ function checked(session: Session, picture: Picture, settings: unknown) {
   } = given;
   const out = given.out as Tensor | undefined;
   if (out !== undefined) admit(session, out, 'out');
-  const [outHeight = picture.height, outWidth = picture.width] = out?.shape.slice(layout === 'nchw' ? -2 : -3) ?? [];
+  const [box, shortestSide] = [optional(boxOf, given.box, 'box'), optional(count, given.shortestSide, 'shortestSide')];
+  if (shortestSide !== undefined && fit !== 'crop') refuse('fit', fit, "'crop' to take a shortestSide");
+  const [left = 0, top = 0, right = picture.width, bottom = picture.height] = box ?? [];
+  const ownSide = (length: number): number => shortestSide ?? Math.max(Math.round(length), 1);
+  const [outHeight = ownSide(bottom - top), outWidth = ownSide(right - left)] = out?.shape.slice(layout === 'nchw' ? -2 : -3) ?? [];
   const { height = outHeight, width = outWidth, dtype = out?.dtype ?? 'float32' } = given;
-  const order = choice(channels, 'channels', ['rgb', 'bgr', 'rgba']);
+  const order = choice(channels, 'channels', ['rgb', 'bgr', 'rgba', 'gray']);
+  const channelCount = order === 'gray' ? 1 : order.length;
   return {
     imageHeight: picture.height,
     imageWidth: picture.width,
     height: count(height, 'height'),
     width: count(width, 'width'),
     fit: choice(fit, 'fit', ['stretch', 'letterbox', 'crop']),
-    resize: choice(resize, 'resize', ['nearest', 'bilinear']),
+    resize: choice(resize, 'resize', ['nearest', 'bilinear', 'bicubic', 'lanczos']),
+    antialias: flag(antialias, 'antialias'),
+    box,
+    shortestSide,
     layout: choice(layout, 'layout', ['nchw', 'nhwc']),
     channels: order,
     isBatched: out?.shape.length !== 3,
     dtype: dtypeName(dtype),
-    mean: perChannel(mean, 'mean', order.length),
-    std: perChannel(std, 'std', order.length),
+    mean: perChannel(mean, 'mean', channelCount),
+    std: perChannel(std, 'std', channelCount),
     fill: typeof fill === 'number' && fill >= 0 && fill <= 255 ? fill : refuse('fill', fill, 'from 0 to 255'),
     out,
   };
@@ -118,14 +141,12 @@ export function fromImage<T extends DType>(
 ): Tensor<T> & { mapping: ImageMapping } {
   const picture = pictureOf(image);
   const given = checked(session, picture, settings);
-  const [top = 0, left = 0, height = 1, width = 1] = placeImage(given);
-  const [scaleX, scaleY] = [picture.width / width, picture.height / height];
-  const mapping = { scaleX, scaleY, offsetX: 0 - left * scaleX, offsetY: 0 - top * scaleY };
-  const copy = reporting('the image cannot be read', (texture: GPUTexture) => upload(session.device, picture, texture));
-  return Object.assign(
-    produce<T>(session, given.out, (engine, out) => engine.fromImage(copy, given, out)),
-    { mapping },
+  const [scaleX = 1, offsetX = 0, scaleY = 1, offsetY = 0] = mapImage(given);
+  const copy = reporting('the image cannot be read', (part: Part) => upload(session.device, picture, part));
+  const tensor = produce<T>(session, given.out, (engine, out) =>
+    classOf(image) === 'GPUTexture' ? engine.fromImageTexture(image, given, out) : engine.fromImage(copy, given, out),
   );
+  return Object.assign(tensor, { mapping: { scaleX, scaleY, offsetX, offsetY } });
 }
 
 /** @internal */

@@ -4,7 +4,7 @@ import { classOf, refuse, unproxied } from './check.js';
 
 /** What `fromImage` reads. */
 export type ImageSource =
-  HTMLImageElement | ImageBitmap | ImageData | HTMLCanvasElement | OffscreenCanvas | HTMLVideoElement | VideoFrame;
+  HTMLImageElement | ImageBitmap | ImageData | HTMLCanvasElement | OffscreenCanvas | HTMLVideoElement | VideoFrame | GPUTexture;
 
 /** `COPY_DST` and `RENDER_ATTACHMENT`. */
 const CANVAS_USAGE = 0x12;
@@ -18,6 +18,7 @@ const SIDES: Record<string, [string, string] | undefined> = {
   HTMLVideoElement: ['videoHeight', 'videoWidth'],
   VideoFrame: ['displayHeight', 'displayWidth'],
   ImageBitmap: ['height', 'width'],
+  GPUTexture: ['height', 'width'],
   ImageData: ['height', 'width'],
   HTMLCanvasElement: ['height', 'width'],
   OffscreenCanvas: ['height', 'width'],
@@ -81,7 +82,7 @@ function ofCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): Picture {
 export function pictureOf(image: ImageSource): Picture {
   const kind = classOf(image);
   const sides =
-    SIDES[kind] ?? refuse('image', image, 'an image, a bitmap, ImageData, a canvas, a video or a VideoFrame');
+    SIDES[kind] ?? refuse('image', image, 'an image, a bitmap, ImageData, a canvas, a video, a VideoFrame or a GPUTexture');
   unproxied(image, 'image', sides[0]);
   const [height = 0, width = 0] = sides.map((side) => (image as unknown as Record<string, number>)[side]);
   let picture: Picture = { image, height, width, mustBeDrawn: false };
@@ -93,27 +94,56 @@ export function pictureOf(image: ImageSource): Picture {
     : picture;
 }
 
-function drawn({ image, width, height }: Picture): OffscreenCanvas {
-  const canvas = new OffscreenCanvas(width, height);
-  canvas.getContext('2d')?.drawImage(image as CanvasImageSource, 0, 0, width, height);
+/** A texture for the part of a picture from a left and a top. @internal */
+export type Part = [texture: GPUTexture, left: number, top: number];
+
+function drawn({ image, width, height }: Picture, part = { width, height }, left = 0, top = 0): OffscreenCanvas {
+  const canvas = new OffscreenCanvas(part.width, part.height);
+  canvas.getContext('2d')?.drawImage(image as CanvasImageSource, -left, -top, width, height);
   return canvas;
 }
 
-/** @internal */
-export function upload({ queue }: GPUDevice, picture: Picture, texture: GPUTexture): void {
-  const { image, width, height } = picture;
+/** Whether a frame's planes are its whole picture: opaque, upright and not stretched. */
+function isPlain(frame: VideoFrame & { rotation?: number; flip?: boolean }, { width, height }: GPUTexture): boolean {
+  const [shown, isOpaque] = [frame.visibleRect, /^(I4\d\d|NV12)$/.test(frame.format ?? '')];
+  const fills = shown?.width === width && shown.height === height && frame.displayWidth === width && frame.displayHeight === height;
+  return isOpaque && fills && !frame.rotation && !frame.flip;
+}
+
+/** A video's planes reach the GPU as they are, which is faster than any copy that turns them into RGBA first. */
+function imported(device: GPUDevice, video: VideoFrame | HTMLVideoElement, texture: GPUTexture): GPUExternalTexture | undefined {
+  let frame: VideoFrame | undefined;
+  try {
+    frame = new VideoFrame(video, { timestamp: 0 });
+    return isPlain(frame, texture) ? device.importExternalTexture({ source: video }) : undefined;
+  } catch {
+    // The copy says what is wrong with the video, or else works in a browser that cannot import it.
+    return undefined;
+  } finally {
+    frame?.close();
+  }
+}
+
+/**
+ * Copies part of a picture, or gives it as a texture for the engine to copy.
+ * @internal
+ */
+export function upload(device: GPUDevice, picture: Picture, [texture, left, top]: Part): GPUExternalTexture | void {
+  const [{ image, width }, { queue }, size] = [picture, device, [texture.width, texture.height]];
   const pixels = (image as ImageData).data;
   if (pixels?.length === 0) throw new TypeError('its data is detached');
   if (classOf(pixels) === 'Uint8ClampedArray' && (image as ImageData).colorSpace !== 'display-p3')
-    return queue.writeTexture({ texture }, pixels, { bytesPerRow: 4 * width }, [width, height]);
-  const copy = (source: ImageSource): void =>
-    queue.copyExternalImageToTexture({ source }, { texture }, [width, height]);
+    return queue.writeTexture({ texture }, pixels, { offset: 4 * (top * width + left), bytesPerRow: 4 * width }, size);
+  const external = classOf(image).includes('Video') && imported(device, image as VideoFrame, texture);
+  if (external) return external;
+  const copy = (source: ImageSource, origin = [0, 0]): void =>
+    queue.copyExternalImageToTexture({ source: source as GPUCopyExternalImageSource, origin }, { texture }, size);
   try {
-    copy(picture.mustBeDrawn ? drawn(picture) : image);
+    if (!picture.mustBeDrawn) return copy(image, [left, top]);
   } catch {
     // Browsers draw more than they copy: Firefox's videos, and Chromium's SVGs.
-    copy(drawn(picture));
   }
+  copy(drawn(picture, texture, left, top));
 }
 
 /**

@@ -55,7 +55,7 @@ impl Launch {
             template,
             keeps_loops: false,
             rank: space.axes.len(),
-            workgroup_size: THREADS,
+            workgroup_size: piece.limits.workgroup_threads,
             dst_dtype: piece.task.dst_dtype,
             block: [space.axes[0].extent, space.axes[1].extent],
             stored: [1, 1],

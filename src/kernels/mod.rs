@@ -3,12 +3,12 @@
 pub(crate) mod blocks;
 mod box_shape;
 pub(crate) mod boxes;
+pub(crate) mod consumers;
 mod copies;
 pub(crate) mod gather;
 pub(crate) mod general;
 mod launch;
 mod piece;
-pub(crate) mod reduce;
 mod task;
 pub(crate) mod tiles;
 mod walk;
@@ -20,7 +20,7 @@ pub(crate) use task::Task;
 
 use crate::error::{Error, Result, error};
 
-/// The threads in a workgroup of most tuned kernels: the most that every device allows.
+/// The threads that share a tile or a box. A device with fewer runs neither.
 const THREADS: i64 = 256;
 
 /// A kind of tuned kernel. docs/architecture.md describes each.

@@ -3,6 +3,7 @@
 use super::{Task, power_of_two_in};
 use crate::dtype::DType;
 use crate::layout::{Axis, Space};
+use crate::limits::Limits;
 use crate::recording::{Argument, Window};
 use crate::source::{Op, View};
 use crate::wgsl::{Access, Word};
@@ -10,6 +11,7 @@ use crate::wgsl::{Access, Word};
 /// A part of a task that one dispatch can bind.
 pub(crate) struct Piece<'a> {
     pub task: &'a Task,
+    pub limits: Limits,
     /// With offsets counted from the windows.
     pub space: Space,
     pub windows: Vec<Option<Window>>,
@@ -127,9 +129,9 @@ impl Piece<'_> {
         (0..space.offsets.len()).map(argument).collect()
     }
 
-    /// The elements that it stores, unless it reduces.
+    /// The elements that it stores.
     pub fn destination(&self) -> Option<View> {
-        let Window { memory, start, .. } = self.windows[0].filter(|_| !self.task.reduces)?;
+        let Window { memory, start, .. } = self.windows[0]?;
         let mut layout = self.space.layout(0);
         layout.offset += start / self.width(0);
         Some(View { memory, dtype: DType::carrier(self.width(0)), layout, atomic: false })

@@ -1,7 +1,7 @@
 //! The operands of one assignment.
 
 use crate::dtype::DType;
-use crate::layout::Space;
+use crate::layout::{Layout, Space};
 use crate::source::{Expr, Memory, Op, Term, View, is_plain_move};
 
 pub(crate) struct Operand {
@@ -20,13 +20,20 @@ pub(crate) struct Task {
     pub operands: Vec<Operand>,
     /// The input with the most bytes, which the kernel is chosen for; 0 if nothing is read.
     pub main: usize,
-    /// Axis 0 is reduced, not copied.
-    pub reduces: bool,
     /// Some input's layout reaches outside its buffer, where the values do not matter.
     pub overruns: bool,
 }
 
 impl Task {
+    /// An assignment, in which moves of equal width are the same.
+    pub fn assigning(dst: &View, source: &Expr) -> (Task, Space) {
+        let (mut task, space) = Task::new(dst, source);
+        if is_plain_move(&task.terms) {
+            task.move_as(dst.dtype.width());
+        }
+        (task, space)
+    }
+
     pub fn new(dst: &View, source: &Expr) -> (Task, Space) {
         let op = Op::Load { atomic: dst.atomic };
         let mut task = Task {
@@ -35,7 +42,6 @@ impl Task {
             constants: source.constants(),
             operands: vec![Operand { op, width: dst.dtype.width(), memory: Some(dst.memory), reach: 0 }],
             main: 0,
-            reduces: false,
             overruns: false,
         };
         let mut layouts = vec![&dst.layout];
@@ -53,10 +59,36 @@ impl Task {
             layouts.push(layout);
             task.operands.push(Operand { op, width, memory: node.memory, reach: node.reach });
         }
-        if is_plain_move(&task.terms) && source.dtype() == dst.dtype {
-            task.move_as(dst.dtype.width());
-        }
         (task, Space::new(&layouts))
+    }
+
+    /// Adds an operand that a kernel reads by itself, and gives its number. Its layout is that of the others.
+    pub fn add_operand(&mut self, space: &mut Space, layout: &Layout, held: Option<&View>, reach: i64) -> usize {
+        let (width, memory) = (held.map_or(4, |view| view.dtype.width()), held.map(|view| view.memory));
+        self.operands.push(Operand { op: Op::Position, width, memory, reach });
+        let operand = space.add_operand(layout.offset);
+        let own = Space::new(&[layout]);
+        space.axes.iter_mut().zip(own.axes).for_each(|(axis, own)| axis.strides[operand] = own.strides[0]);
+        operand
+    }
+
+    /// Adds an operand that only counts along one axis, and gives its number.
+    pub fn add_counter(&mut self, space: &mut Space, axis: usize, step: i64) -> usize {
+        let operand = self.add_operand(space, &Layout::flat(&[]), None, 0);
+        space.axes[axis].strides[operand] = step;
+        operand
+    }
+
+    /// Makes the destination a dense view of the axes from `first` on.
+    pub fn redirect(&mut self, space: &mut Space, first: usize, dst: &View) {
+        self.dst_dtype = dst.dtype;
+        self.operands[0] =
+            Operand { op: Op::Load { atomic: false }, width: dst.dtype.width(), memory: Some(dst.memory), reach: 0 };
+        space.offsets[0] = 0;
+        space.axes[first..]
+            .iter_mut()
+            .zip(dst.layout.strides.iter().rev())
+            .for_each(|(axis, &stride)| axis.strides[0] = stride);
     }
 
     fn move_as(&mut self, width: i64) {

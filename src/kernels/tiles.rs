@@ -96,7 +96,10 @@ impl<'a> Tiles<'a> {
     /// It needs a transpose of a few inputs, into dense rows if the elements are narrow.
     pub fn new(piece: &'a Piece) -> Option<Tiles<'a>> {
         let (across, main, is_dense) = (piece.across()?, piece.task.main, piece.space.axes[0].strides[0] == 1);
-        if piece.width(0) < 4 && !is_dense || piece.windows.len() > 1 + MOST_INPUTS {
+        if piece.width(0) < 4 && !is_dense
+            || piece.windows.len() > 1 + MOST_INPUTS
+            || piece.limits.workgroup_threads < THREADS
+        {
             return None;
         }
         let mut origin = piece.space.clone();

@@ -38,6 +38,6 @@ impl Job for Draw {
     fn record(&self, plan: &mut Plan, operands: &[&Expr]) -> Result<()> {
         let as_words = TextureShape::flat(self.height, self.width, Texel::named("r32uint")?);
         plan.recording.replaces = true;
-        fill_texture(plan, operands[0].memory(), &as_words, &|plan, rows| plan.set(rows, operands[1]))
+        fill_texture(plan, operands[0].memory(), as_words.into(), &|plan, rows| plan.set(rows, operands[1]))
     }
 }

@@ -1,45 +1,65 @@
-//! The index of the greatest or least element, as a reduction over ranked values.
+//! The index of the greatest or least element, as the greatest key with an index for its tiebreak.
 
+use super::reduce::{check_has_elements, reduced_shapes};
 use super::{Operation, Outline};
-use crate::dtype::{DType, Kind};
+use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, resolve_axis};
-use crate::plan::Plan;
-use crate::source::{Expr, Extremum, Node, Op, View};
+use crate::plan::{Fold, Plan};
+use crate::source::BinaryOp::{And, Maximum, Or};
+use crate::source::{Expr, Extremum, UnaryOp, View};
 
 #[derive(Hash)]
 pub(crate) struct ArgExtremum {
     pub extremum: Extremum,
     /// Without one, the index is into the flattened source.
     pub axis: Option<i64>,
+    pub keep_dims: bool,
+}
+
+impl ArgExtremum {
+    fn shapes(&self, source: &Expr) -> Result<[Vec<i64>; 2]> {
+        reduced_shapes(&source.shape, self.axis.as_ref().map(std::slice::from_ref), self.keep_dims)
+    }
+
+    fn count(&self, source: &Expr) -> Result<i64> {
+        self.axis.map_or(Ok(source.size()), |axis| Ok(source.shape[resolve_axis(axis, source.shape.len())?]))
+    }
 }
 
 impl Operation for ArgExtremum {
     fn outline(&self, sources: &[&Expr]) -> Result<Outline> {
-        let source = sources[0];
-        let mut shape = self.axis.map_or(vec![source.size()], |_| source.shape.clone());
-        let count = shape.remove(resolve_axis(self.axis.unwrap_or(0), shape.len())?);
-        ensure!(count > 0, InvalidDimensions, "shape {:?} has no elements to compare", source.shape);
+        let ([kept, shape], count) = (self.shapes(sources[0])?, self.count(sources[0])?);
+        check_has_elements(if self.extremum == Extremum::Max { "argmax" } else { "argmin" }, sources[0], &kept)?;
         ensure!(count < 1 << 30, LimitExceeded, "{count} elements are past the limit of 2^30 to compare");
-        ensure!(source.dtype().kind() != Kind::Complex, Unsupported, "{} has no order", source.dtype());
         Ok(Outline { shape, dtype: DType::Int32 })
     }
 
     fn fill(&self, plan: &mut Plan, dst: &View, sources: &[&Expr]) -> Result<()> {
-        let values = match self.axis {
-            Some(axis) => with_axis_last(sources[0], axis)?,
-            None => plan.flatten(sources[0]),
-        };
-        let index = Expr::positions(Layout::dense(&values.shape[dst.layout.rank()..]));
-        let pair = DType::carrier(2 * values.dtype().width().max(4));
-        let ranked = Node::new(Op::Ranked { extremum: self.extremum, value: 0, index: 1 }, pair);
-        plan.reduce(dst, &Expr::combine(ranked, &[&values, &index])?);
-        Ok(())
-    }
-}
+        let (source, [kept, _]) = (sources[0], self.shapes(sources[0])?);
+        let along: Vec<i64> =
+            source.shape.iter().zip(&kept).map(|(&extent, &kept)| if kept == 1 { extent } else { 1 }).collect();
+        // The first of equals wins, so the index counts down.
+        let spare = u32::MAX.checked_shr(8 * source.dtype().width() as u32).unwrap_or(0);
+        let fits_key = self.count(source)? <= spare.into();
+        let mask = if fits_key { spare } else { u32::MAX };
+        let mut countdown = Layout { offset: (mask as i32).into(), ..Layout::dense(&along) };
+        countdown.strides.iter_mut().for_each(|stride| *stride = -*stride);
 
-fn with_axis_last(source: &Expr, axis: i64) -> Result<Expr> {
-    let mut order: Vec<i64> = (0..source.shape.len() as i64).collect();
-    order[resolve_axis(axis, source.shape.len())?..].rotate_left(1);
-    source.rearrange(&|layout| layout.permute(&order))
+        let (key, countdown) = (source.key(self.extremum, false)?, Expr::positions(countdown));
+        let keys = if fits_key {
+            key.with_scalar(And, !mask)?.binary(Or, &countdown)?
+        } else {
+            key.with_tiebreak(&countdown)?
+        };
+        let finish = |best: &Expr| {
+            let counted = if fits_key { best.clone() } else { best.parts()?[1].clone() };
+            counted.unary(UnaryOp::Not)?.with_scalar(And, mask)?.cast(DType::Int32)
+        };
+        plan.reduce(
+            &dst.with_layout(dst.layout.reshape(&kept)?),
+            &keys,
+            Fold { finish: &finish, ..Fold::plain(Maximum) },
+        )
+    }
 }

@@ -4,7 +4,7 @@ use crate::kernels::blocks::{self, Blocks};
 use crate::kernels::boxes::Boxes;
 use crate::kernels::gather::{self, Crowded};
 use crate::kernels::tiles::Tiles;
-use crate::kernels::{Family, Launch, Piece, SECTOR, reduce};
+use crate::kernels::{Family, Launch, Piece, SECTOR};
 use crate::limits::Limits;
 
 /// Past this many, a cursor is too large for registers, and for Safari's compiler.
@@ -56,9 +56,6 @@ fn tuned(launch: Launch, reason: &'static str) -> Result<Choice, Crowded> {
 }
 
 pub(super) fn choose(piece: &Piece, tuning: &Tuning, limits: &Limits) -> Result<Choice, Crowded> {
-    if piece.task.reduces {
-        return tuned(reduce::launch(piece, tuning.allows_tuned_kernels), "it reduces an axis");
-    }
     if let Some(reason) = reason_to_stay_general(piece, tuning, limits) {
         return Ok(Choice { launch: None, reason });
     }

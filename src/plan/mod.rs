@@ -1,13 +1,22 @@
 //! Turns `destination ← source` into a recording, from layouts, limits and one [`Tuning`] alone.
 
 mod choose;
+mod count;
 #[cfg(test)]
 mod coverage;
+mod lines;
+mod lookup;
 mod reduce;
+mod resample;
+mod scan;
+mod scatter;
+mod select;
 mod split;
 mod staging;
 
 pub(crate) use choose::Tuning;
+pub(crate) use reduce::Fold;
+pub(crate) use resample::Taps;
 
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
@@ -27,16 +36,19 @@ pub(crate) struct Plan {
 
 /// The source in the shape of a destination that can take it, with NumPy's broadcasting.
 pub(crate) fn fit<'a>(dst: &View, source: &'a Expr) -> Result<Cow<'a, Expr>> {
-    let dtype = source.dtype();
-    ensure!(dtype == dst.dtype, DtypeMismatch, "cannot store {dtype} in {}; cast it first", dst.dtype);
+    let fitted = fit_shape(source, dst.dtype, &dst.layout.shape)?;
+    dst.check_writable().map(|()| fitted)
+}
+
+pub(crate) fn fit_shape<'a>(source: &'a Expr, dtype: DType, shape: &[i64]) -> Result<Cow<'a, Expr>> {
+    ensure!(source.dtype() == dtype, DtypeMismatch, "cannot store {} in {dtype}; cast it first", source.dtype());
     let mut source = Cow::Borrowed(source);
-    while source.shape.len() > dst.layout.rank() && source.shape[0] == 1 {
+    while source.shape.len() > shape.len() && source.shape[0] == 1 {
         source = Cow::Owned(source.rearrange(&|layout| layout.squeeze(Some(&[0])))?);
     }
-    if source.shape != dst.layout.shape {
-        source = Cow::Owned(source.broadcast_to(&dst.layout.shape)?);
+    if source.shape != shape {
+        source = Cow::Owned(source.broadcast_to(shape)?);
     }
-    dst.check_writable()?;
     Ok(source)
 }
 
@@ -53,6 +65,12 @@ impl Plan {
     pub fn temporary(&mut self, dtype: DType, shape: &[i64]) -> View {
         let bytes = shape.iter().product::<i64>() * dtype.width();
         View::dense(self.recording.add_temporary(Temporary::Buffer { bytes }), dtype, shape)
+    }
+
+    /// A line of numbers from the host, which is uploaded once for all the runs of this recording.
+    pub fn table(&mut self, dtype: DType, words: Vec<u32>) -> View {
+        let shape = [4 * words.len() as i64 / dtype.width()];
+        View::dense(self.recording.add_temporary(Temporary::Table(words.into())), dtype, &shape)
     }
 
     /// A dense temporary that holds the source.
@@ -88,7 +106,7 @@ impl Plan {
             let copy = self.materialize(source);
             return self.assign(dst, &copy.expr());
         }
-        if !self.can_bind(source) {
+        if !self.can_bind(source, 1) {
             return self.assign_through_bundle(dst, source);
         }
         if let Some(once) = self.worth_sharing(source) {
@@ -96,7 +114,7 @@ impl Plan {
             staging::repeat_to(&mut shared.layout, &source.shape);
             return self.assign(dst, &shared.expr());
         }
-        let (mut task, mut space) = Task::new(dst, source);
+        let (mut task, mut space) = Task::assigning(dst, source);
         space.normalize();
         if space.size() * dst.dtype.width() >= self.limits.small_bytes {
             task.widen(&mut space);

@@ -1,75 +1,137 @@
 //! Cuts a reduction into rounds, so that enough threads share it and each part fits a binding.
 
 use super::Plan;
-use super::choose::MOST_TUNED_OPERANDS;
+use super::lines::{BUSY_THREADS, in_source_order, power_of_two_within, source_step, total};
+use super::staging::repeat_to;
+use crate::dtype::DType;
+use crate::error::Result;
 use crate::kernels::Task;
-use crate::kernels::reduce::{BATCH, lanes};
-use crate::layout::{Layout, Space};
+use crate::kernels::consumers::reduce::{Sharing, launch};
+use crate::kernels::consumers::{BATCH, per_vector};
+use crate::layout::{Axis, Space};
 use crate::limits::ceil_div;
-use crate::source::{Expr, View};
+use crate::source::{BinaryOp, Expr, View};
 
-/// Threads that fill a large GPU. Fewer results than this are found in parts.
-const BUSY_THREADS: i64 = 1 << 17;
-/// A second round needs a second kernel, and a thread scans this many in a fraction of that compile.
-const LONGEST_GENERAL_SCAN: i64 = 4096;
+/// A thread adds this many blocks at most, which bounds the error of a float sum.
+const MOST_BLOCKS: i64 = 256;
+/// A second round needs a second kernel, and a thread walks this many in a fraction of that compile.
+const MOST_GENERAL_BLOCKS: i64 = 4096;
+/// A part must be worth its store, and the round that follows.
+const LEAST_BLOCKS: i64 = 16;
+/// The cache holds a source this small, so lanes may load from rows that are far apart.
+const CACHED_BYTES: i64 = 8 << 20;
 
-impl Plan {
-    /// Finds the greatest candidate along the last axis, which is not empty. A destination of the
-    /// candidates' dtype gets it whole, and one of int32 gets the index that it holds.
-    pub fn reduce(&mut self, dst: &View, candidates: &Expr) {
-        if dst.layout.size() == 0 {
-            return;
-        }
-        if candidates.reads(&dst.memory)
-            || !self.can_bind(candidates)
-            || candidates.layouts().count() >= MOST_TUNED_OPERANDS
-        {
-            let copy = self.materialize(candidates);
-            return self.reduce(dst, &copy.expr());
-        }
-        let count = candidates.shape[dst.layout.rank()];
-        let (task, space) = scan(dst, candidates);
-        let step = |operand: usize| space.axes[0].strides[operand].abs() * task.operands[operand].width;
-        let buffers = (1..task.operands.len()).filter(|&operand| task.operands[operand].memory.is_some());
-        let bindable = (self.limits.binding_bytes / 2 / buffers.map(step).max().unwrap_or(0).max(1)).max(1);
-        let lanes = lanes(count, step(task.main));
-        let parts = ceil_div(BUSY_THREADS, dst.layout.size() * lanes).min(count / (lanes * BATCH)).max(1);
-        let longest_whole =
-            if self.tuning.allows_tuned_kernels { 64 * lanes.min(32) } else { LONGEST_GENERAL_SCAN * lanes };
-        let length = ceil_div(count, if count < longest_whole { 1 } else { parts }).min(bindable);
-        if length == count {
-            return self.split(&task, space);
-        }
+/// How values become one.
+#[derive(Clone, Copy)]
+pub(crate) struct Fold<'a> {
+    /// `Add`, or `Maximum` of unsigned keys.
+    pub op: BinaryOp,
+    /// Makes the result from the total.
+    pub finish: &'a dyn Fn(&Expr) -> Result<Expr>,
+    /// The dtype to go on in after 2²⁰ values, if theirs is too short.
+    pub widened: Option<DType>,
+}
 
-        let parts = ceil_div(count, length);
-        let partial = self.temporary(candidates.dtype(), &[&dst.layout.shape[..], &[parts]].concat());
-        let first_part = partial.with_layout(Layout {
-            shape: dst.layout.shape.clone(),
-            strides: partial.layout.strides[..dst.layout.rank()].into(),
-            offset: 0,
-        });
-        let (task, mut space) = scan(&first_part, candidates);
-        let mut part_axis = space.axes[0].stepped(parts, length);
-        part_axis.strides[0] = 1;
-        space.axes[0].extent = length;
-        space.axes.insert(1 + usize::from(lanes == 1 && space.axes.len() > 1), part_axis);
-        self.split(&task, space);
-        self.reduce(dst, &partial.expr());
+impl Fold<'_> {
+    pub fn plain(op: BinaryOp) -> Fold<'static> {
+        Fold { op, finish: &|total| Ok(total.clone()), widened: None }
     }
 }
 
-/// The scanned axis, and then the results in the order of the main input.
-fn scan(dst: &View, candidates: &Expr) -> (Task, Space) {
-    let mut layout = dst.layout.clone();
-    let count = candidates.shape[layout.rank()];
-    layout.push_axis(count, 0);
-    let (mut task, mut space) = Task::new(&dst.with_layout(layout), candidates);
-    task.reduces = true;
-    let mut scanned = if count == 1 { space.still_axis(1) } else { space.axes.remove(0) };
-    space.normalize();
-    let edge = space.add_edges();
-    scanned.strides.extend([1, 0]);
-    space.offsets[edge] = -count;
-    space.axes.insert(0, scanned);
-    (task, space)
+impl Plan {
+    /// Folds the values along each axis where `dst`, which has their rank, has an extent of 1.
+    pub fn reduce(&mut self, dst: &View, values: &Expr, fold: Fold) -> Result<()> {
+        if values.size() == 0 {
+            return self.set(dst, &(fold.finish)(&values.scalar(0)?)?);
+        }
+        let values = &self.bindable(values, 1);
+        let (partial_dtype, later) = (fold.widened.unwrap_or(values.dtype()), Fold { widened: None, ..fold });
+        let widen = |total: &Expr| total.cast(partial_dtype);
+        if let Some(axis) = self.axis_to_halve(dst, values) {
+            let halves = self.temporary(partial_dtype, &[&dst.layout.shape[..], &[2]].concat());
+            let (extent, rank) = (values.shape[axis], values.shape.len());
+            for (k, (start, count)) in (0..).zip([(0, extent / 2), (extent / 2, extent - extent / 2)]) {
+                let half = halves.narrow(rank, k, 1, 1).expr().reshape(&dst.layout.shape)?.view()?;
+                self.reduce(&half, &values.narrow(axis, start, count), Fold { finish: &widen, ..fold })?;
+            }
+            return self.reduce(&dst.with_layout(dst.layout.unsqueeze(-1)?), &halves.expr(), later);
+        }
+
+        let mut repeated = dst.clone();
+        repeat_to(&mut repeated.layout, &values.shape);
+        let (mut task, mut space) = Task::new(&repeated, values);
+        let (reduced, kept): (Vec<Axis>, Vec<Axis>) = space.axes.iter().cloned().partition(|axis| axis.strides[0] == 0);
+        let [reduced, kept] = [reduced, kept].map(|axes| in_source_order(&task, &space, &axes));
+        let mut work = self.work(values, fold.op, (fold.finish)(&total(values.dtype()))?);
+        let sharing = self.share_lines(&task, &reduced, &kept, work.is_tuned, values.dtype() == DType::Float32);
+        let walked = reduced.len();
+        space.axes = [reduced, kept].concat();
+
+        // Neighbouring threads take neighbouring lines, if the source runs across them, and else neighbouring parts.
+        let is_across = source_step(&task, &space.axes[walked]) < source_step(&task, &space.axes[0]);
+        let part_axis = walked + usize::from(is_across || sharing.parts == 1);
+        space.axes.insert(part_axis, space.still_axis(sharing.parts));
+        let mut next_round = None;
+        if sharing.parts > 1 {
+            let mut results = Space { axes: space.axes[walked..].into(), offsets: space.offsets.clone() }.layout(0);
+            let partial = self.temporary(partial_dtype, &results.shape);
+            results.shape[space.axes.len() - 1 - part_axis] = 1;
+            task.redirect(&mut space, walked, &partial);
+            work.finish = widen(&total(values.dtype()))?;
+            next_round = Some((dst.with_layout(results), partial));
+        }
+        for (axis, step) in [(part_axis, sharing.lanes), (0, 1), (walked, 1)] {
+            task.add_counter(&mut space, axis, step);
+        }
+        self.consume(&task, &space, walked, &|piece| launch(piece, &work, walked, sharing));
+        next_round.map_or(Ok(()), |(dst, partial)| self.reduce(&dst, &partial.expr(), later))
+    }
+
+    /// The reduced axis that reaches furthest, if together they are too long for a binding or an index.
+    fn axis_to_halve(&self, dst: &View, values: &Expr) -> Option<usize> {
+        let reduced = || (0..values.shape.len()).filter(|&axis| dst.layout.shape[axis] < values.shape[axis]);
+        let bindings = |axis: usize| (values.shape[axis] - 1) as f64 / self.bindable_length(values, axis) as f64;
+        let is_too_long = reduced().map(bindings).sum::<f64>() >= 1.0 || values.size() / dst.layout.size() >= 1 << 29;
+        reduced().max_by_key(|&axis| (bindings(axis).to_bits(), values.shape[axis])).filter(|_| is_too_long)
+    }
+
+    /// Where the order matters, the tier changes only how many lines a thread takes.
+    fn share_lines(
+        &self,
+        task: &Task,
+        reduced: &[Axis],
+        kept: &[Axis],
+        is_tuned: bool,
+        order_matters: bool,
+    ) -> Sharing {
+        let count = |axes: &[Axis]| axes.iter().map(|axis| axis.extent).product::<i64>();
+        let (width, is_exact) = (task.operands[task.main].width, is_tuned || order_matters);
+        let (vector, most_lanes) = (per_vector(width), self.limits.workgroup_threads);
+        let is_across = source_step(task, &kept[0]) < source_step(task, &reduced[0]);
+        let run = if is_across || !is_exact { 1 } else { vector.min(reduced[0].extent) };
+        let blocks = ceil_div(reduced[0].extent, run) * count(&reduced[1..]);
+        let is_cached_and_narrow =
+            count(reduced) * count(kept) * width <= CACHED_BYTES && count(kept) < BUSY_THREADS / 4;
+        let wanted_lanes = match is_across {
+            true if is_cached_and_narrow && blocks > LEAST_BLOCKS * 2 => blocks / BATCH,
+            true => 1,
+            false => (blocks / BATCH).min(32).max(blocks / (2 * BATCH)),
+        };
+        let lanes = Some(power_of_two_within(wanted_lanes).min(most_lanes)).filter(|&lanes| lanes >= 4).unwrap_or(1);
+        let results = match (is_across, lanes) {
+            (true, 1) => vector,
+            (true, _) => vector.min(4),
+            // Short lines are taken several at a time, to keep enough loads in flight.
+            (false, 1) => power_of_two_within(BATCH * vector / (blocks * run)).min(vector),
+            (false, _) => 1,
+        }
+        .min(kept[0].extent);
+
+        let (threads, per_lane) = (ceil_div(count(kept), results) * lanes, ceil_div(blocks, lanes));
+        let parts = match is_exact {
+            true => (BUSY_THREADS / threads).min(per_lane / LEAST_BLOCKS).max(ceil_div(per_lane, MOST_BLOCKS)),
+            false => ceil_div(per_lane, MOST_GENERAL_BLOCKS),
+        };
+        Sharing { run, results: if is_tuned && (is_across || parts == 1) { results } else { 1 }, lanes, parts }
+    }
 }

@@ -6,7 +6,7 @@ use crate::kernels::gather::Crowded;
 use crate::kernels::{Piece, Task, general};
 use crate::layout::{Layout, Space};
 use crate::limits::ceil_div;
-use crate::recording::Window;
+use crate::recording::{Dispatch, Window};
 use crate::source::Memory;
 
 /// Every device can bind from a multiple of this.
@@ -27,7 +27,7 @@ impl Plan {
 
     /// The piece for a whole space, or else the operand that no binding holds.
     fn piece<'a>(&self, task: &'a Task, space: &Space) -> Result<Piece<'a>, usize> {
-        let mut piece = Piece { task, space: space.clone(), windows: Vec::new() };
+        let mut piece = Piece { task, limits: self.limits, space: space.clone(), windows: Vec::new() };
         for (index, operand) in task.operands.iter().enumerate() {
             let window = match operand.memory {
                 Some(memory) if operand.op.reads_texture() => Some(Window::whole(memory)),
@@ -60,27 +60,50 @@ impl Plan {
 
     fn spread_out(&mut self, task: &Task, space: &Space, Crowded { axis, classes }: Crowded) {
         for first in 0..classes {
-            self.split_part(task, space, axis, [first, ceil_div(space.axes[axis].extent - first, classes), classes]);
-        }
-    }
-
-    /// Cuts the axis along which an operand reaches furthest.
-    fn halve(&mut self, task: &Task, space: Space, operand: usize) {
-        let reach = |&k: &usize| (space.axes[k].extent - 1) * space.axes[k].strides[operand].abs();
-        let axis = (usize::from(task.reduces)..space.axes.len()).max_by_key(reach).unwrap_or(0);
-        let extent = space.axes[axis].extent;
-        // A round first part keeps both parts aligned.
-        let half = if extent >= 128 { (extent / 2) & -64 } else { extent / 2 };
-        self.split_part(task, &space, axis, [0, half, 1]);
-        self.split_part(task, &space, axis, [half, extent - half, 1]);
-    }
-
-    fn split_part(&mut self, task: &Task, space: &Space, axis: usize, [start, count, step]: [i64; 3]) {
-        let mut part = space.clone();
-        part.narrow(axis, start, count, step);
-        if !task.reduces {
+            let mut part = space.clone();
+            part.narrow(axis, first, ceil_div(space.axes[axis].extent - first, classes), classes);
             part.normalize();
+            self.split(task, part);
         }
-        self.split(task, part);
     }
+
+    fn halve(&mut self, task: &Task, space: Space, operand: usize) {
+        for mut half in halves(&space, operand, 0) {
+            half.normalize();
+            self.split(task, half);
+        }
+    }
+
+    /// Runs a consumer on pieces that each have all of the first `whole_axes`, which must fit a binding.
+    pub(super) fn consume(
+        &mut self,
+        task: &Task,
+        space: &Space,
+        whole_axes: usize,
+        launch: &dyn Fn(&Piece) -> Option<Dispatch>,
+    ) {
+        match self.piece(task, space).and_then(|piece| launch(&piece).ok_or(0)) {
+            Ok(dispatch) => self.dispatch(dispatch),
+            Err(operand) => {
+                halves(space, operand, whole_axes).iter().for_each(|half| self.consume(task, half, whole_axes, launch))
+            }
+        }
+    }
+}
+
+/// Cuts the axis, from `first` on, along which an operand reaches furthest.
+fn halves(space: &Space, operand: usize, first: usize) -> [Space; 2] {
+    let reach = |&k: &usize| ((space.axes[k].extent - 1) * space.axes[k].strides[operand].abs(), space.axes[k].extent);
+    let axis = (first..space.axes.len())
+        .max_by_key(reach)
+        .filter(|&k| space.axes[k].extent > 1)
+        .expect("one line fits the device");
+    let extent = space.axes[axis].extent;
+    // A round first part keeps both parts aligned.
+    let half = if extent >= 128 { (extent / 2) & -64 } else { extent / 2 };
+    [(0, half), (half, extent - half)].map(|(start, count)| {
+        let mut part = space.clone();
+        part.narrow(axis, start, count, 1);
+        part
+    })
 }

@@ -32,15 +32,15 @@ impl Plan {
         pays.then_some(once)
     }
 
-    /// Whether each of the source's memories can have a binding beside the destination's.
-    pub(super) fn can_bind(&self, source: &Expr) -> bool {
+    /// Whether each of the source's memories can have a binding beside some others.
+    pub fn can_bind(&self, source: &Expr, others: usize) -> bool {
         let mut bound: Vec<i64> = Vec::new();
         for memory in source.memories() {
             if memory.capacity > self.limits.binding_bytes || !bound.contains(&memory.identity) {
                 bound.push(memory.identity);
             }
         }
-        bound.len() < self.limits.storage_buffers
+        bound.len() + others <= self.limits.storage_buffers
     }
 
     /// Copies the inputs that cannot have a binding of their own into one shared temporary.

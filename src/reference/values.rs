@@ -101,6 +101,7 @@ pub fn binary(op: BinaryOp, a: u128, b: u128, dtype: DType) -> u128 {
             BinaryOp::Div => x.checked_div(y).unwrap_or(0),
             BinaryOp::Minimum => x.min(y),
             BinaryOp::Maximum => x.max(y),
+            _ => unimplemented!(),
         }),
         _ => {
             let (x, y) = (to_f64(a, dtype) as f32, to_f64(b, dtype) as f32);
@@ -111,6 +112,7 @@ pub fn binary(op: BinaryOp, a: u128, b: u128, dtype: DType) -> u128 {
                 BinaryOp::Div => x / y,
                 BinaryOp::Minimum => return if x.is_nan() || x <= y { a } else { b },
                 BinaryOp::Maximum => return if x.is_nan() || x >= y { a } else { b },
+                _ => unimplemented!(),
             }))
         }
     };

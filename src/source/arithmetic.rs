@@ -1,6 +1,7 @@
 //! Sources computed from other sources: casts, arithmetic and the user's own WGSL.
 
-use super::{BinaryOp, Expr, Node, Op};
+use super::maths::Domain;
+use super::{BinaryOp, Expr, Node, Op, UnaryOp};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
 use crate::scalar::Scalar;
@@ -24,25 +25,32 @@ impl Expr {
         Expr::combine(Node::new(Op::Cast { input: 0 }, to), &[self])
     }
 
+    pub fn unary(&self, op: UnaryOp) -> Result<Expr> {
+        UnaryOp::DOMAINS[op as usize].check(op.name(), self.dtype())?;
+        Expr::combine(Node::new(Op::Unary { op, input: 0 }, self.dtype()), &[self])
+    }
+
     pub fn binary(&self, op: BinaryOp, other: &Expr) -> Result<Expr> {
-        let (name, dtype) = (op.name(), self.dtype());
-        let computable = dtype.is_integer() || dtype.kind() == Kind::Float && dtype != DType::Float64;
-        ensure!(computable, Unsupported, "WGSL cannot {name} {dtype}; cast to an integer or to float32 first");
+        let (name, dtype, domain) = (op.name(), self.dtype(), BinaryOp::DOMAINS[op as usize]);
+        domain.check(name, dtype)?;
         ensure!(other.dtype() == dtype, DtypeMismatch, "cannot {name} {dtype} and {}; cast one of them", other.dtype());
-        Expr::combine(Node::new(Op::Binary { op, left: 0, right: 1 }, dtype), &[self, other])
+        let result = if domain == Domain::Ordered { DType::Bool } else { dtype };
+        Expr::combine(Node::new(Op::Binary { op, left: 0, right: 1 }, result), &[self, other])
     }
 
     pub fn with_scalar(&self, op: BinaryOp, value: impl Into<Scalar>) -> Result<Expr> {
         self.binary(op, &self.scalar(value)?)
     }
 
-    /// Both sides are integers of one dtype.
-    pub fn less(&self, other: &Expr) -> Result<Expr> {
-        Expr::combine(Node::new(Op::Less { left: 0, right: 1 }, DType::Bool), &[self, other])
-    }
-
-    /// This source is the condition, and the other two have one dtype.
+    /// NumPy's `where`, with this source as the condition.
     pub fn choose(&self, if_true: &Expr, if_false: &Expr) -> Result<Expr> {
+        let (condition, first, second) = (self.dtype(), if_true.dtype(), if_false.dtype());
+        ensure!(
+            condition == DType::Bool,
+            DtypeMismatch,
+            "the condition is {condition}, not bool; compare it, as in ne(0)"
+        );
+        ensure!(first == second, DtypeMismatch, "cannot choose between {first} and {second}; cast one of them");
         let op = Op::Where { condition: 0, if_true: 1, if_false: 2 };
         Expr::combine(Node::new(op, if_true.dtype()), &[self, if_true, if_false])
     }

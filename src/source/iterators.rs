@@ -68,6 +68,11 @@ impl Expr {
         Expr::positions(layout)
     }
 
+    /// The index along one axis of a shape, in a dtype.
+    pub fn index_along(shape: &[i64], axis: usize, dtype: DType) -> Result<Expr> {
+        Expr::coordinate(shape, axis, 0, 1).cast(dtype)
+    }
+
     /// `start + i · step`, where `i` counts in row-major order.
     pub fn counting(start: Scalar, step: Scalar, shape: &[i64], dtype: DType) -> Result<Expr> {
         let count = element_count(shape)?;

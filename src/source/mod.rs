@@ -6,12 +6,15 @@
 mod arithmetic;
 mod combine;
 mod iterators;
+mod keys;
+mod maths;
 mod term;
 mod view;
 
 pub use combine::{MAX_INPUTS, MAX_NODES};
 pub use iterators::CacheMode;
-pub use term::BinaryOp;
+pub(crate) use maths::check_real;
+pub use maths::{BinaryOp, Filter, Reduction, UnaryOp};
 pub(crate) use term::{Extremum, NodeId, Op, Term, is_plain_move};
 pub(crate) use view::View;
 
@@ -149,6 +152,24 @@ impl Expr {
 
     pub fn reshape(&self, shape: &[i64]) -> Result<Expr> {
         self.rearrange(&|layout| layout.reshape(shape))
+    }
+
+    /// The same source with an axis moved to the end.
+    pub fn with_axis_last(&self, axis: usize) -> Result<Expr> {
+        let mut order: Vec<i64> = (0..self.shape.len() as i64).collect();
+        order[axis..].rotate_left(1);
+        self.rearrange(&|layout| layout.permute(&order))
+    }
+
+    /// The last axis as two: parts, and `length` indices in each. The last part may reach past the end.
+    pub fn in_parts(&self, length: i64) -> Result<Expr> {
+        self.rearrange(&|layout| {
+            let mut parts = layout.clone();
+            let (extent, stride) = (parts.shape.pop().unwrap_or(1), parts.strides.pop().unwrap_or(0));
+            parts.push_axis(crate::limits::ceil_div(extent, length), stride * length);
+            parts.push_axis(length, stride);
+            Ok(parts)
+        })
     }
 
     /// `count` indices of an axis, from `start` on.

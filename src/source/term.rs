@@ -1,37 +1,10 @@
 //! The kinds of node in a source.
 
+use super::{BinaryOp, UnaryOp};
 use crate::dtype::DType;
 
 /// A node's place in its source.
 pub(crate) type NodeId = usize;
-
-/// Elementwise arithmetic between two sources of one dtype.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "js", derive(serde::Serialize, serde::Deserialize))]
-#[allow(missing_docs)]
-pub enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Minimum,
-    Maximum,
-}
-
-impl BinaryOp {
-    /// Every operation, in the order of declaration.
-    pub const ALL: [BinaryOp; 6] = [Self::Add, Self::Sub, Self::Mul, Self::Div, Self::Minimum, Self::Maximum];
-
-    pub(crate) fn name(self) -> &'static str {
-        ["add", "sub", "mul", "div", "minimum", "maximum"][self as usize]
-    }
-
-    #[cfg(all(target_arch = "wasm32", feature = "js"))]
-    pub(crate) fn named(name: &str) -> crate::error::Result<BinaryOp> {
-        let found = BinaryOp::ALL.into_iter().find(|op| op.name() == name);
-        found.ok_or_else(|| crate::error::error!(InvalidArgument, "'{name}' is not an operation"))
-    }
-}
 
 /// Which end of an order to look for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,25 +32,15 @@ pub(crate) enum Op {
     },
     /// The element of a texture iterator at the layout's position.
     Texel,
-    /// One channel of an image that is resized from `from` to `to`, each a width and a height.
-    Pixel {
-        bilinear: bool,
-        x: NodeId,
-        y: NodeId,
-        channel: NodeId,
-        from: [NodeId; 2],
-        to: [NodeId; 2],
-    },
     Cast {
+        input: NodeId,
+    },
+    Unary {
+        op: UnaryOp,
         input: NodeId,
     },
     Binary {
         op: BinaryOp,
-        left: NodeId,
-        right: NodeId,
-    },
-    /// Whether one integer is below another.
-    Less {
         left: NodeId,
         right: NodeId,
     },
@@ -98,11 +61,23 @@ pub(crate) enum Op {
         earlier: NodeId,
         later: NodeId,
     },
-    /// A value's rank above its inverted index, so that the greatest is the first extremum.
-    Ranked {
+    /// This and the next three are described in `keys.rs`.
+    Key {
         extremum: Extremum,
-        value: NodeId,
-        index: NodeId,
+        tells_zeros_apart: bool,
+        input: NodeId,
+    },
+    KeyedValue {
+        extremum: Extremum,
+        input: NodeId,
+    },
+    Pair {
+        low: NodeId,
+        high: NodeId,
+    },
+    Part {
+        is_high: bool,
+        input: NodeId,
     },
     /// A float32 level from 0 to 255 on the scale from 0 to 1, rounded exactly.
     UnitLevel {
@@ -124,19 +99,20 @@ impl Op {
     }
 
     pub fn reads_texture(&self) -> bool {
-        matches!(self, Op::Texel | Op::Pixel { .. })
+        matches!(self, Op::Texel)
     }
 
     pub fn inputs_mut(&mut self) -> Vec<&mut NodeId> {
         match self {
             Op::Load { .. } | Op::Position | Op::Constant | Op::Texel => Vec::new(),
             Op::Lookup { distance: input } | Op::Cast { input } | Op::UnitLevel { level: input } => vec![input],
-            Op::Pixel { x, y, channel, from, to, .. } => [x, y, channel].into_iter().chain(from).chain(to).collect(),
-            Op::Binary { left, right, .. } | Op::Less { left, right } => vec![left, right],
+            Op::Unary { input, .. } | Op::Key { input, .. } | Op::KeyedValue { input, .. } | Op::Part { input, .. } => {
+                vec![input]
+            }
+            Op::Binary { left, right, .. } | Op::Pair { low: left, high: right } => vec![left, right],
             Op::Where { condition, if_true, if_false } => vec![condition, if_true, if_false],
             Op::Transform { inputs, .. } => inputs.iter_mut().map(|(_, input)| input).collect(),
             Op::Join { position, start, earlier, later } => vec![position, start, earlier, later],
-            Op::Ranked { value, index, .. } => vec![value, index],
             Op::Premultiplied { rgba } => rgba.iter_mut().collect(),
         }
     }

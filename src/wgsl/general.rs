@@ -7,7 +7,8 @@ use super::{Access, Program, TensorArgument, Word, Writer, emit, shader};
 use crate::dtype::DType;
 use crate::source::Term;
 
-pub(crate) const GENERAL_THREADS: i64 = 256;
+/// The most that every device allows.
+pub(crate) const GENERAL_THREADS: i64 = 128;
 /// The rows of the table from one move to the next.
 pub(crate) const ENTRY_ROWS: usize = 6;
 

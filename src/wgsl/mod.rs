@@ -5,10 +5,13 @@
 
 mod argument;
 mod block;
+mod consumer;
 pub(crate) mod files;
 mod general;
+mod maths;
 mod names;
 mod numbers;
+mod order;
 mod planned;
 mod print;
 mod program;
@@ -20,6 +23,7 @@ mod value;
 pub use argument::{Component, Storage, TensorArgument};
 pub(crate) use argument::{Texture, Word};
 pub(crate) use block::{Access, Spread};
+pub(crate) use consumer::{Consumer, ConsumerTemplate};
 pub(crate) use files::shader;
 pub(crate) use general::{ENTRY_ROWS, GENERAL_THREADS, GeneralKernel, place_rows};
 pub(crate) use planned::{Kernel, Template};
@@ -44,8 +48,8 @@ pub(crate) fn append_line(out: &mut String, text: std::fmt::Arguments) {
 }
 
 /// Helpers that any kernel may call.
-const LIBRARY: [&str; 5] =
-    [shader!("words"), shader!("integers"), shader!("floats"), shader!("image"), shader!("pixels")];
+const LIBRARY: [&str; 6] =
+    [shader!("words"), shader!("integers"), shader!("floats"), shader!("keys"), shader!("maths"), shader!("pixels")];
 
 /// WGSL under construction.
 #[derive(Default)]

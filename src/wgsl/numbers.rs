@@ -1,8 +1,7 @@
-//! Casts and arithmetic on the bits of elements, as WGSL expressions.
+//! Casts of the bits of elements, as WGSL expressions.
 
 use super::block::bits_type;
 use crate::dtype::{DType, Kind};
-use crate::source::{BinaryOp, Extremum};
 
 /// The type that a user's WGSL sees an element as.
 pub(super) fn user_type(dtype: DType) -> &'static str {
@@ -34,7 +33,7 @@ pub(super) fn from_user(dtype: DType, value: &str) -> String {
 }
 
 /// A narrow element as the bits of an equal 32-bit one.
-fn extend(dtype: DType, bits: &str) -> String {
+pub(super) fn extend(dtype: DType, bits: &str) -> String {
     let spare = 32 - 8 * dtype.width();
     match dtype.kind() {
         Kind::Bool => format!("min({bits}, 1u)"),
@@ -45,7 +44,7 @@ fn extend(dtype: DType, bits: &str) -> String {
 }
 
 /// The inverse of `extend`: integers wrap, and floats round.
-fn shorten(dtype: DType, bits: &str) -> String {
+pub(super) fn shorten(dtype: DType, bits: &str) -> String {
     match (dtype.kind(), dtype.width()) {
         (_, 4..) => bits.into(),
         (Kind::Float, _) => format!("f32_to_{dtype}({bits})"),
@@ -86,44 +85,4 @@ pub(super) fn cast(from: DType, to: DType, x: &str) -> String {
         _ => format!("{long}{word}"),
     };
     shorten(to, &result)
-}
-
-pub(super) fn binary(op: BinaryOp, dtype: DType, a: &str, b: &str) -> String {
-    use BinaryOp::*;
-    let (name, signed) = (op.name(), dtype.kind() == Kind::Signed);
-    let (x, y) = (to_user(dtype, a), to_user(dtype, b));
-    let (low, high) = if op == Minimum { (a, b) } else { (b, a) };
-    match (op, dtype.width(), dtype.kind()) {
-        (Minimum | Maximum, _, Kind::Float) => {
-            let flip = if op == Minimum { "~0u" } else { "0u" };
-            format!("select({b}, {a}, rank32({}, {flip}) >= rank32({}, {flip}))", extend(dtype, a), extend(dtype, b))
-        }
-        (Minimum | Maximum, 4, _) => from_user(dtype, &format!("{}({x}, {y})", &name[..3])),
-        (Minimum | Maximum, ..) => format!("select({high}, {low}, {})", less(dtype, a, b)),
-        (Div, 8, _) => format!("div64({a}, {b}, {signed})"),
-        (_, 8, _) => format!("{name}64({a}, {b})"),
-        (Div, _, Kind::Signed | Kind::Unsigned) => from_user(dtype, &format!("select({x} / {y}, 0, {b} == 0u)")),
-        _ => from_user(dtype, &format!("{x} {} {y}", ["+", "-", "*", "/"][op as usize])),
-    }
-}
-
-/// Compares integers, and gives a `bool`.
-pub(super) fn less(dtype: DType, a: &str, b: &str) -> String {
-    match dtype.width() {
-        8 => format!("less64({a}, {b}, {})", dtype.kind() == Kind::Signed),
-        _ => format!("(({}) < ({}))", to_user(dtype, a), to_user(dtype, b)),
-    }
-}
-
-/// A real value's rank above its inverted index, as `shaders/reduce.wgsl` compares them.
-pub(super) fn ranked(extremum: Extremum, dtype: DType, value: &str, index: &str) -> String {
-    let flip = if extremum == Extremum::Min { "~0u" } else { "0u" };
-    let sign = if dtype.kind() == Kind::Signed { "SIGN_BIT" } else { "0u" };
-    let value = extend(dtype, value);
-    match (dtype.kind(), dtype.width()) {
-        (Kind::Float, 8) => format!("vec4u(~{index}, rank64({value}, {flip}), 0u)"),
-        (Kind::Float, _) => format!("vec2u(~{index}, rank32({value}, {flip}))"),
-        (_, 8) => format!("vec4u(~{index}, {value} ^ vec2u({flip}, {flip} ^ {sign}), 0u)"),
-        _ => format!("vec2u(~{index}, {value} ^ {flip} ^ {sign})"),
-    }
 }

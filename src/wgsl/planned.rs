@@ -2,10 +2,10 @@
 
 use super::block::{Element, Loads, Operand, Spread, pack};
 use super::unroll::unroll;
-use super::value::Value;
-use super::{Access, Program, TensorArgument, Texture, Word, Writer, emit, list, shader};
+use super::value::{Value, value_in_block};
+use super::{Access, Program, TensorArgument, Word, Writer, emit, list, shader};
 use crate::dtype::DType;
-use crate::source::{Op, Term, is_plain_move};
+use crate::source::Term;
 use std::hash::{Hash, Hasher};
 
 /// The hand-written part of a kernel.
@@ -72,9 +72,6 @@ impl Operands {
         arguments[0].writable = true;
         for (k, term) in sources {
             arguments.push(TensorArgument::of_any_shape(format!("src{k}"), term.dtype));
-            if matches!(term.op, Op::Pixel { .. }) {
-                arguments[1 + k].texture = Texture::Read("f32");
-            }
         }
         arguments.iter_mut().zip(accesses).for_each(|(argument, access)| argument.word = access.word);
         let named = arguments.iter().zip(accesses);
@@ -135,8 +132,18 @@ impl Kernel {
     fn write_load_block(&self, operands: &[Operand], out: &mut String) -> i64 {
         let mut loads = Loads::new(self.block, self.overruns || !self.template.loads_exactly);
         let firsts = (0..self.block[0] * self.block[1]).step_by(self.per_value as usize);
-        let mut elements: Vec<Element> =
-            firsts.map(|n| self.element(operands, [n % self.block[0], n / self.block[0]], &mut loads)).collect();
+        let mut elements: Vec<Element> = firsts
+            .map(|n| {
+                value_in_block(
+                    &self.terms,
+                    operands,
+                    &|k| format!("at.src{k}"),
+                    [n % self.block[0], n / self.block[0]],
+                    self.per_value,
+                    &mut loads,
+                )
+            })
+            .collect();
         let width = self.terms[self.terms.len() - 1].dtype.width() * self.per_value;
         if let Some(spread) = self.spread {
             elements = spread.apply(elements, width);
@@ -147,26 +154,6 @@ impl Kernel {
         emit!(*out, "fn load_block(at: Cursor, block: ptr<function, Packed>) {{");
         emit!(*out, "{}*block = array<u32, PACKED_WORDS>({packed});\n}}", loads.code);
         words
-    }
-
-    /// The source's value at an index of the block.
-    fn element(&self, operands: &[Operand], index: [i64; 2], loads: &mut Loads) -> Element {
-        if is_plain_move(&self.terms) {
-            return loads.element(&operands[0], "at.src0", index);
-        }
-        let sources: Vec<&Term> = self.terms.iter().filter(|term| term.op.has_layout()).collect();
-        let inputs = list(operands.len(), &mut |k| {
-            let (operand, first) = (&operands[k], format!("at.src{k}"));
-            if !sources[k].op.is_load() {
-                let (row, distance) = loads.row(operand, &first, index);
-                return format!("{row} + {distance}");
-            }
-            let mut parts: Vec<Element> =
-                (0..self.per_value).map(|next| loads.element(operand, &first, [index[0] + next, index[1]])).collect();
-            if self.per_value == 1 { parts.remove(0).text } else { pack(&parts, operand.width, 0) }
-        });
-        let name = format!("element{}_{}", index[0], index[1]);
-        Element { text: loads.bind(name, format_args!("value({inputs})")), origin: None }
     }
 
     /// `fn store_block(position, Stored)`, and `fn stored(position)` for what one row holds now. Gives its words.

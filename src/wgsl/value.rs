@@ -1,12 +1,14 @@
 //! A source's terms as a WGSL function. Every value is an element's bits, padded with zeros to whole words.
 
-use super::block::{Operand, bits_type};
+use super::block::{Element, Loads, Operand, bits_type, pack};
+use super::maths::{binary, unary};
 use super::names::Names;
-use super::numbers::{binary, cast, from_user, less, ranked, to_user, user_type};
+use super::numbers::{cast, from_user, to_user, user_type};
+use super::order::{key, keyed_value};
 use super::quote::{Quote, user_name};
 use super::{Writer, emit, list};
 use crate::dtype::DType;
-use crate::source::{NodeId, Op, Term};
+use crate::source::{BinaryOp, NodeId, Op, Term, is_plain_move};
 
 /// What `add_value` writes.
 pub(super) struct Value<'a> {
@@ -67,14 +69,12 @@ impl Writer {
                 format!("{name}(x{id} + i32(n{distance}))")
             }
             Op::Texel => texel(operand(), &format!("x{id}")),
-            Op::Pixel { bilinear, x, y, channel, from, to } => {
-                let (filter, image) = (if *bilinear { "bilinear" } else { "nearest" }, operand().holder);
-                let sizes = list(4, &mut |k| node(&[from, to][k / 2][k % 2]));
-                format!("sample_{filter}({image}_img2d, n{x}, n{y}, n{channel}, vec4u({sizes}))")
-            }
             Op::Cast { input } => cast(dtype_of(input), *dtype, &node(input)),
-            Op::Binary { op, left, right } => binary(*op, *dtype, &node(left), &node(right)),
-            Op::Less { left, right } => format!("u32({})", less(dtype_of(left), &node(left), &node(right))),
+            Op::Unary { op, input } => unary(*op, *dtype, &node(input)),
+            Op::Binary { op: BinaryOp::Lt, left, right } if dtype_of(left).width() == 16 => {
+                format!("u32(less96(n{left}, n{right}))")
+            }
+            Op::Binary { op, left, right } => binary(*op, dtype_of(left), &node(left), &node(right)),
             Op::Where { condition, if_true, if_false } => {
                 format!("select(n{if_false}, n{if_true}, n{condition} != 0u)")
             }
@@ -83,7 +83,15 @@ impl Writer {
                 before if value.by_words => format!("blend(n{earlier}, n{later}, byte_mask({before} * WIDTH, 4))"),
                 before => format!("select(n{later}, n{earlier}, {before} > 0)"),
             },
-            Op::Ranked { extremum, value, index } => ranked(*extremum, dtype_of(value), &node(value), &node(index)),
+            Op::Key { extremum, tells_zeros_apart, input } => {
+                key(*extremum, *tells_zeros_apart, dtype_of(input), &node(input))
+            }
+            Op::KeyedValue { extremum, input } => keyed_value(*extremum, *dtype, &node(input)),
+            Op::Pair { low, high } if dtype.width() == 8 => format!("vec2u(n{low}, n{high})"),
+            Op::Pair { low, high } => format!("vec4u(n{low}, n{high}, 0u)"),
+            Op::Part { is_high, input } => {
+                format!("n{input}.{}", ["x", "y", "yz"][usize::from(*is_high) * dtype.words()])
+            }
             Op::UnitLevel { level } => format!("bitcast<u32>(unit_level(n{level}))"),
             Op::Premultiplied { rgba } => format!("premultiplied({})", list(4, &mut |k| node(&rgba[k]))),
         }
@@ -116,6 +124,33 @@ impl Writer {
         let passed = list(inputs.len(), &mut |k| to_user(dtype_of(k), &format!("n{}", inputs[k].1)));
         from_user(dtype, &format!("{name}({passed})"))
     }
+}
+
+/// The source's value at an index of a block, whose k-th operand starts at `start(k)`. It is `per_value` elements.
+pub(super) fn value_in_block(
+    terms: &[Term],
+    operands: &[Operand],
+    start: &dyn Fn(usize) -> String,
+    index: [i64; 2],
+    per_value: i64,
+    loads: &mut Loads,
+) -> Element {
+    if is_plain_move(terms) {
+        return loads.element(&operands[0], &start(0), index);
+    }
+    let sources: Vec<&Term> = terms.iter().filter(|term| term.op.has_layout()).collect();
+    let inputs = list(operands.len(), &mut |k| {
+        let (operand, first) = (&operands[k], start(k));
+        if !sources[k].op.is_load() {
+            let (row, distance) = loads.row(operand, &first, index);
+            return format!("{row} + {distance}");
+        }
+        let mut parts: Vec<Element> =
+            (0..per_value).map(|next| loads.element(operand, &first, [index[0] + next, index[1]])).collect();
+        if per_value == 1 { parts.remove(0).text } else { pack(&parts, operand.width, 0) }
+    });
+    let name = format!("element{}_{}", index[0], index[1]);
+    Element { text: loads.bind(name, format_args!("value({inputs})")), origin: None }
 }
 
 /// The element of a texture iterator at a position.

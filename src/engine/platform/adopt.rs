@@ -143,6 +143,13 @@ mod of_the_app {
         offering(device, "createCommandEncoder", encoder, || device.create_command_encoder(&Default::default()))
     }
 
+    /// wgpu panics where the import throws, so the caller has made it already.
+    pub fn external_texture(device: &wgpu::Device, imported: &JsValue) -> wgpu::ExternalTexture {
+        let source = wgpu::webgpu::ExternalTextureSource::VideoFrame(imported.clone().unchecked_into());
+        offering(device, "importExternalTexture", imported, || device.import_external_texture(&source))
+            .expect("wgpu runs on WebGPU")
+    }
+
     pub fn texture(device: &wgpu::Device, texture: &JsValue) -> Result<wgpu::Texture> {
         let count = |key| property(texture, key).as_f64().unwrap_or(0.0) as u32;
         let text = |key| property(texture, key).as_string().unwrap_or_default();

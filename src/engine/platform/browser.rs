@@ -29,6 +29,9 @@ extern "C" {
     #[wasm_bindgen(method, js_name = popErrorScope)]
     fn pop_error_scope(device: &GpuDevice) -> Promise;
 
+    #[wasm_bindgen(method, getter)]
+    fn features(device: &GpuDevice) -> js_sys::Set;
+
     type GpuBuffer;
     #[wasm_bindgen(method, js_name = mapAsync)]
     fn map_async(buffer: &GpuBuffer, mode: u32, offset: f64, bytes: f64) -> Promise;
@@ -183,4 +186,8 @@ pub(crate) fn buffer_identity(buffer: &wgpu::Buffer) -> u64 {
 
 pub(crate) fn texture_identity(texture: &wgpu::Texture) -> u64 {
     identity(raw(texture.as_webgpu()))
+}
+
+pub(crate) fn has_16_bit_norms(device: &wgpu::Device) -> bool {
+    raw::<_, GpuDevice>(device.as_webgpu()).features().has(&"texture-formats-tier1".into())
 }

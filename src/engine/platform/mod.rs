@@ -8,6 +8,8 @@ mod browser;
 mod firefox;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
+#[cfg(all(target_arch = "wasm32", feature = "js"))]
+pub(crate) mod video;
 
 #[cfg(target_arch = "wasm32")]
 pub use browser::*;

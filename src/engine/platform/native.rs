@@ -133,3 +133,7 @@ pub(crate) fn buffer_identity(buffer: &wgpu::Buffer) -> u64 {
 pub(crate) fn texture_identity(texture: &wgpu::Texture) -> u64 {
     identity((1, texture))
 }
+
+pub(crate) fn has_16_bit_norms(device: &wgpu::Device) -> bool {
+    device.features().contains(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM)
+}

@@ -43,12 +43,11 @@ fn spread(spoiled: &mut Vec<Arc<Taint>>, flow: &Flow) {
 fn steps_and_checks(calls: &[Call], device: &Device) -> Result<(Vec<Step>, Vec<IndexCheck>)> {
     let (mut steps, mut checks, mut pool) = (Vec::new(), Vec::<IndexCheck>::new(), Pool::new(i64::MAX));
     for call in calls {
-        let step = call.clone().into_step(device, &mut pool)?;
+        let step = call.clone().into_step(device, &mut pool, true)?;
         checks.iter_mut().for_each(|check| spread(&mut check.reaches, &step.flows.as_slice()[0]));
         let own_checks = step.index_checks();
         let is_status = |temporary: &Allocation| own_checks.iter().any(|check| check.status.serial == temporary.serial);
         step.temporaries()
-            .iter()
             .filter(|temporary| !is_status(temporary))
             .for_each(|temporary| pool.give_back(temporary.clone()));
         checks.extend(own_checks);

@@ -60,7 +60,7 @@ impl Recorder {
     pub fn add(&mut self, call: Call, memories: &[Memory], device: &Device, tensors: &mut Tensors) -> Result<()> {
         if let Call::Planned { tiers, .. } = &call {
             let temporaries = lock(tiers).current.temporaries.clone();
-            temporaries.into_iter().try_for_each(|temporary| Request::temporary(device, temporary).map(drop))?;
+            temporaries.iter().try_for_each(|temporary| Request::temporary(device, temporary).map(drop))?;
         }
         self.use_tensors(memories, tensors);
         self.calls.push(call);

@@ -95,7 +95,7 @@ impl KernelRun {
         }
         let source = match self.kernel.texture_use(k).is_copied {
             true => {
-                let texels = texels_of(plan, given.memory(), shape)?;
+                let texels = texels_of(plan, given.memory(), (*shape).into())?;
                 plan.materialize(&texels).expr()
             }
             false => Expr::outline(&given.shape, given.dtype()),
@@ -111,8 +111,8 @@ impl KernelRun {
         ensure!(channels <= 4, InvalidDimensions, "{name} has {channels} channels, and {format} has {most}");
         let texels = plan.flatten(source).reshape(&[-1, extents.next().unwrap_or(1), channels])?;
         let write = WriteTexture::for_source(&texels, Some(format), false)?;
-        self.kernel.device.check_texture(&write.0, &plan.limits)?;
-        let texture = plan.recording.add_temporary(Temporary::Texture(write.0));
+        self.kernel.device.check_texture(&write.0.shape, &plan.limits)?;
+        let texture = plan.recording.add_temporary(Temporary::Texture(write.0.shape));
         write.store(plan, texture, &texels).map(|()| texture)
     }
 

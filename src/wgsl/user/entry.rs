@@ -6,7 +6,7 @@ use crate::wgsl::numbers::{from_user, user_type};
 use crate::wgsl::quote::{Quote, user_name};
 use crate::wgsl::{Writer, emit, list, shader};
 
-const ELEMENTWISE_THREADS: i64 = 256;
+const ELEMENTWISE_THREADS: i64 = 128;
 /// The runs of elements that a thread of the tuned variant takes: more keep more loads in flight.
 const TUNED_RUNS: i64 = 4;
 

@@ -1,0 +1,42 @@
+//! Launches of `shaders/reduce.wgsl`.
+
+use super::{BATCH, Launch, Piece, Work, cut};
+use crate::limits::ceil_div;
+use crate::recording::Dispatch;
+use crate::wgsl::{ConsumerTemplate, shader};
+
+static REDUCE: ConsumerTemplate = ConsumerTemplate {
+    name: "reduce",
+    shaders: &[shader!("lanes"), shader!("reduce")],
+    extras: &[("part", None), ("column", None), ("result", None)],
+};
+
+/// How threads share the lines.
+#[derive(Clone, Copy)]
+pub(crate) struct Sharing {
+    /// The values along a line in one load.
+    pub run: i64,
+    /// The neighbouring lines of one thread.
+    pub results: i64,
+    /// The threads that join their values for one line, a power of two.
+    pub lanes: i64,
+    /// The groups of lanes that each store a value for one line.
+    pub parts: i64,
+}
+
+/// The first `walked` axes are reduced.
+pub(crate) fn launch(piece: &Piece, work: &Work, walked: usize, sharing: Sharing) -> Option<Dispatch> {
+    let (Sharing { run, results, lanes, parts }, mut space) = (sharing, piece.space.clone());
+    let block = [cut(&mut space, 0, run), cut(&mut space, walked, results)];
+    let mut launch = Launch::new(piece, &REDUCE, work, block, &space.axes);
+    let first_kept = &piece.space.axes[walked];
+    launch.stores(results, first_kept.extent, first_kept.strides[0], &space.axes);
+    let blocks: i64 = space.axes[..walked].iter().map(|axis| axis.extent).product();
+    launch.bound("batch", ceil_div(blocks, lanes * parts).min(BATCH));
+    launch.bound("levels", lanes.ilog2().into());
+    launch.constant("joined", results);
+    launch.parameter("block_step", lanes * parts);
+    launch.end("run_end", 1, 0);
+    launch.end("result_end", 0, walked);
+    launch.dispatch(&space, walked, &|lines| lines * lanes)
+}

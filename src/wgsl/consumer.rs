@@ -1,0 +1,145 @@
+//! The WGSL of a consumer: a kernel that walks the lines of a source, as `shaders/lines.wgsl` describes.
+
+use super::block::{Element, Loads, Operand, bits_type, pack};
+use super::general::position;
+use super::maths::binary;
+use super::order::less;
+use super::planned::Operands;
+use super::unroll::unroll;
+use super::value::{Value, value_in_block};
+use super::{Access, Program, TensorArgument, Word, Writer, emit, list, place_rows, shader};
+use crate::dtype::DType;
+use crate::source::{BinaryOp, Term};
+use std::hash::{Hash, Hasher};
+
+/// The hand-written part of a consumer.
+pub(crate) struct ConsumerTemplate {
+    pub name: &'static str,
+    pub shaders: &'static [&'static str],
+    /// Its operands after the source's. Those that it binds hold the source's dtype, unless they have a word here.
+    pub extras: &'static [(&'static str, Option<Word>)],
+}
+
+impl PartialEq for ConsumerTemplate {
+    fn eq(&self, other: &ConsumerTemplate) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for ConsumerTemplate {}
+
+impl Hash for ConsumerTemplate {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+/// Everything that decides a consumer's WGSL. Its scalars are its parameters, and then the constants of its terms.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Consumer {
+    pub template: &'static ConsumerTemplate,
+    pub terms: Vec<Term>,
+    /// Makes an element of the destination from its one load, a total.
+    pub finish: Vec<Term>,
+    pub combine: BinaryOp,
+    /// The destination's, then one for each term that has a layout.
+    pub accesses: Vec<Access>,
+    /// The values in a run, and the runs that `load_values` takes.
+    pub block: [i64; 2],
+    /// The elements that `store_values` takes.
+    pub stored: i64,
+    /// Those are always all there, side by side, and aligned to the destination's word.
+    pub stores_whole: bool,
+    pub constants: Vec<(&'static str, i64)>,
+    /// The names of its `i32` uniforms.
+    pub parameters: Vec<String>,
+}
+
+fn result(terms: &[Term]) -> DType {
+    terms[terms.len() - 1].dtype
+}
+
+impl Consumer {
+    pub fn write(&self) -> Program {
+        let (mut writer, dtype) = (Writer::default(), result(&self.terms));
+        let declared = Operands::declare(result(&self.finish), &self.terms, &self.accesses, &mut writer);
+        let operands = declared.list();
+        let mut code = String::new();
+        emit!(code, "fn dst_at(at: Place) -> i32 {{\nreturn {};\n}}", position(0));
+        for (&(name, word), operand) in self.template.extras.iter().zip(operands.len()..) {
+            let mut argument = TensorArgument::of_any_shape(name.into(), dtype);
+            argument.word = word.unwrap_or(Word::within(dtype.width()));
+            argument.writable = argument.word == Word::Atomic;
+            writer.program.arguments.push(argument);
+            emit!(code, "fn {name}_at(at: Place) -> i32 {{\nreturn {};\n}}", position(operand));
+        }
+        self.write_values(&operands[1..], &mut code);
+        self.write_stores(&operands[0], &mut code);
+
+        let mut constants = self.constants.clone();
+        constants.extend([
+            ("run", self.block[0]),
+            ("results", self.block[1]),
+            ("stored", self.stored),
+            ("width", operands[0].width),
+            ("value_width", dtype.width()),
+        ]);
+        writer.add_constants(&constants);
+        for text in [shader!("lines"), shader!("shared_words"), &code].iter().chain(self.template.shaders) {
+            unroll(text, &constants, &mut writer.code);
+        }
+        writer.add_places(place_rows(writer.program.arguments.len()));
+        writer.scalars.extend(self.parameters.iter().map(|name| (name.clone(), "i32")));
+        writer.add_value(&Value { name: "value", terms: &self.terms, operands: &operands[1..], by_words: false });
+        writer.add_value(&Value { name: "finish", terms: &self.finish, operands: &[], by_words: false });
+        writer.finish()
+    }
+
+    fn write_values(&self, operands: &[Operand], out: &mut String) {
+        let (dtype, [run, runs]) = (result(&self.terms), self.block);
+        let bits = bits_type(dtype.width());
+        emit!(*out, "alias Value = {bits};\nalias Values = array<Value, RUN * RESULTS>;\nconst NOTHING = {bits}();");
+        emit!(
+            *out,
+            "fn combine(a: Value, b: Value) -> Value {{\nreturn {};\n}}",
+            binary(self.combine, dtype, "a", "b")
+        );
+        emit!(*out, "fn precedes(a: Value, b: Value) -> bool {{\nreturn {};\n}}", less(dtype, "a", "b"));
+        let mut loads = Loads::new(self.block, true);
+        let values = list((run * runs) as usize, &mut |n| {
+            let index = [n as i64 % run, n as i64 / run];
+            value_in_block(&self.terms, operands, &|k| position(1 + k), index, 1, &mut loads).text
+        });
+        emit!(*out, "fn load_values(at: Place, values: ptr<function, Values>) {{");
+        emit!(*out, "{}*values = array<Value, RUN * RESULTS>({values});\n}}", loads.code);
+    }
+
+    /// `store_value` and `store_values`, which finish the totals that they are given.
+    fn write_stores(&self, dst: &Operand, out: &mut String) {
+        emit!(*out, "alias Total = {};", bits_type(self.finish[0].dtype.width()));
+        if dst.width < 4 {
+            *out += shader!("narrow_stores");
+        } else {
+            emit!(*out, "fn store_value(position: i32, total: Total) {{\nlet element = finish(total);");
+            dst.store_element("position", "element", out);
+            emit!(*out, "}}");
+        }
+        emit!(*out, "fn store_values(position: i32, spacing: i32, count: i32, totals: array<Total, STORED>) {{");
+        if self.stores_whole || dst.width < 4 && self.stored * dst.width % 4 == 0 {
+            let is_whole = "count >= STORED && spacing == 1 && position * WIDTH % 4 == 0";
+            emit!(*out, "{}{{", if self.stores_whole { String::new() } else { format!("if ({is_whole}) ") });
+            let elements: Vec<Element> =
+                (0..self.stored).map(|n| Element { text: format!("element{n}"), origin: None }).collect();
+            (0..self.stored).for_each(|n| emit!(*out, "let element{n} = finish(totals[{n}]);"));
+            dst.store("position", self.stored * dst.width / 4, &|n| pack(&elements, dst.width, n), out);
+            emit!(*out, "{}}}", if self.stores_whole { "" } else { "return;\n" });
+        }
+        if !self.stores_whole {
+            emit!(
+                *out,
+                "for (var n = 0; n < STORED; n++) {{\nif (n < count) {{\nstore_value(position + n * spacing, totals[n]);\n}}\n}}"
+            );
+        }
+        emit!(*out, "}}");
+    }
+}
