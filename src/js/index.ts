@@ -3,11 +3,12 @@
  * @module
  */
 
-import { atMost, callback, classOf, count, gpuObject, options, refuse, text } from './check.js';
-import { RestrideError } from './error.js';
+import { atMost, callback, classOf, count, fail, gpuObject, options, refuse, text } from './check.js';
+import { requestAdapter, requestDevice, whatIsMissing } from './device.js';
+import type { RestrideError } from './error.js';
 import start, { open, reportPanics, type Engine } from './generated/main.js';
 import { Gpu } from './gpu.js';
-import { loader, type WasmSource } from './load.js';
+import { loader, unpack, type WasmSource } from './load.js';
 import { onPanic, panicked, unlessPanicked } from './panic.js';
 import { Session } from './session.js';
 
@@ -24,7 +25,7 @@ export { Tensor } from './tensor.js';
 export type * from './types.js';
 
 export interface InitOptions {
-  /** The app's own device, which is never destroyed. By default the context requests one. */
+  /** The app's own device, which is never destroyed. In Node.js, the package `webgpu` gives one. By default the context requests one. */
   device?: GPUDevice;
   /** Hears of each failure that only the GPU could know about. The default is the console. */
   onError?: (error: RestrideError) => void;
@@ -39,37 +40,18 @@ export interface InitOptions {
   wasm?: WasmSource;
 }
 
-const load = loader(start, () => import('./generated/main-wasm.js'));
-
-function whatIsMissing(): string | undefined {
-  if (globalThis.isSecureContext === false) return 'WebGPU needs a secure context: HTTPS or localhost';
-  const hasWebGpu = ('Window' in globalThis || 'WorkerGlobalScope' in globalThis) && globalThis.navigator?.gpu;
-  return hasWebGpu ? undefined : 'this environment has no WebGPU';
-}
+// A service worker forbids `import()`, and fetches the file instead.
+const load = loader(start, (turn) =>
+  import('./generated/main-wasm.js').then(
+    (module) => unpack(module.default, turn),
+    () => fetch(new URL('./restride.wasm', import.meta.url)),
+  ),
+);
 
 /** Whether WebGPU is there. `init()` can still find that it has no adapter. */
 export function isSupported(): boolean {
   atMost(arguments.length, 0, 'isSupported');
   return !whatIsMissing();
-}
-
-/** Asked for here and not in Rust, so that the GPU starts while the wasm loads. */
-async function requestDevice(found: Promise<GPUAdapter | null> | undefined): Promise<GPUDevice> {
-  const raised = [
-    'maxBufferSize',
-    'maxStorageBufferBindingSize',
-    'maxStorageBuffersPerShaderStage',
-    'maxTextureDimension2D',
-  ] as const;
-  try {
-    const adapter = await found;
-    if (!adapter) throw new Error('it found no adapter');
-    return await adapter.requestDevice({
-      requiredLimits: Object.fromEntries(raised.map((name) => [name, adapter.limits[name]])),
-    });
-  } catch (error) {
-    throw new RestrideError('unsupported', `WebGPU gave no device: ${String(error)}`);
-  }
 }
 
 /** Loads the wasm and opens a context. */
@@ -87,12 +69,12 @@ export async function init(settings?: InitOptions): Promise<Gpu> {
   if (!/^(Undefined|String|URL|ArrayBuffer|Uint8Array|WebAssembly.Module)$/.test(classOf(wasm)))
     refuse('wasm', wasm, 'a URL, bytes or a module');
   const [cap, tier] = [count(cacheBytes, 'cacheBytes'), text(kernels, 'kernels')];
-  const missing = whatIsMissing();
-  if (missing) throw new RestrideError('unsupported', missing);
-  const adapter = device ? undefined : navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
+  const missing = !device && whatIsMissing();
+  if (missing) fail(missing, 'unsupported');
+  const adapter = device ? undefined : requestAdapter();
   // The device takes longest, so the wasm is unpacked only once that request is on its way.
   const turn = adapter?.catch(() => {});
-  const requested = device ? undefined : requestDevice(adapter);
+  const requested = adapter && requestDevice(adapter);
   try {
     const [used] = await Promise.all([
       requested ?? (device as GPUDevice),

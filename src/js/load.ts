@@ -7,10 +7,13 @@ export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
 
 type Start = (options: { module_or_path: WasmSource | Promise<Response> }) => Promise<unknown>;
 
-/** The wasm is gzipped before it is put in base64, so that a server's gzip takes the base64 back out. */
-async function unpack(packed: Promise<{ default: string }>, turn: unknown): Promise<Response> {
-  const [module] = await Promise.all([packed, turn]);
-  const text = atob(module.default);
+/**
+ * The wasm is gzipped before it is put in base64, so that a server's gzip takes the base64 back out.
+ * @internal
+ */
+export async function unpack(packed: string, turn?: Promise<unknown>): Promise<Response> {
+  await turn;
+  const text = atob(packed);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const unpacked = new Response(bytes).body?.pipeThrough(new DecompressionStream('gzip'));
@@ -24,12 +27,15 @@ async function unpack(packed: Promise<{ default: string }>, turn: unknown): Prom
  */
 export function loader(
   start: Start,
-  embedded: () => Promise<{ default: string }>,
+  embedded: (turn?: Promise<unknown>) => Promise<Response>,
 ): (source?: WasmSource, turn?: Promise<unknown>) => Promise<unknown> {
   let started: Promise<unknown> | undefined;
   return (source, turn) =>
-    (started ??= start({ module_or_path: source ?? unpack(embedded(), turn) }).catch((error: unknown) => {
+    (started ??= start({ module_or_path: source ?? embedded(turn) }).catch((error: unknown) => {
       started = undefined;
-      throw new RestrideError('unsupported', `the wasm did not load: ${String(error)}`);
+      throw new RestrideError(
+        'unsupported',
+        `the wasm did not load (${String(error)}); check the connection, and that any Content Security Policy has 'wasm-unsafe-eval'`,
+      );
     }));
 }

@@ -7,8 +7,9 @@
 import { atMost, dtypeName, integer, integers, isList, options } from './check.js';
 import { FACTS, type DType } from './dtypes.js';
 import start, * as raw from './generated/reference.js';
+import packed from './generated/reference-wasm.js';
 import { ownDType, viewBytes } from './host-data.js';
-import { loader } from './load.js';
+import { loader, unpack } from './load.js';
 import { onPanic } from './panic.js';
 import type { Integer, Integers } from './types.js';
 
@@ -23,7 +24,7 @@ export interface Side {
   offset?: Integer;
 }
 
-const load = loader(start, () => import('./generated/reference-wasm.js'));
+const load = loader(start, () => unpack(packed));
 
 /** Runs `call` on bytes, and gives its result the class of `like`. */
 async function run<Data extends ArrayBufferView>(
