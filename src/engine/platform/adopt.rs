@@ -38,6 +38,11 @@ impl Drop for Shadow<'_> {
     }
 }
 
+/// Undefined where there is no such property, or no object.
+pub(super) fn property(object: &JsValue, key: &str) -> JsValue {
+    Reflect::get(object, &key.into()).unwrap_or_default()
+}
+
 /// A function that gives the object, whatever its arguments.
 fn giving(made: &JsValue) -> JsValue {
     let value_of: Function = Reflect::get(&Object::new(), &"valueOf".into()).unwrap_or_default().unchecked_into();
@@ -87,16 +92,6 @@ mod of_the_app {
     /// Buffers between two calls of [`forget_buffers`] that do anything. A prime, so that devices take turns.
     const LISTED_BUFFERS: u32 = 61;
 
-    #[wasm_bindgen]
-    extern "C" {
-        #[wasm_bindgen(thread_local_v2, js_name = navigator)]
-        static NAVIGATOR: Object;
-    }
-
-    fn property(object: &JsValue, key: &str) -> JsValue {
-        Reflect::get(object, &key.into()).unwrap_or_default()
-    }
-
     pub fn usages(bits: u32) -> wgpu::BufferUsages {
         let mut usage = wgpu::BufferUsages::empty();
         usage.buffer_usages_webgpu = wgpu::wgt::BufferUsagesWebGPU::from_bits_retain(bits);
@@ -107,10 +102,14 @@ mod of_the_app {
     pub fn instance(device: &JsValue) -> wgpu::Instance {
         let resolving = |value: &JsValue| giving(&Promise::resolve(value));
         let adapter = object(&[("limits", &property(device, "limits")), ("requestDevice", &resolving(device))]);
-        NAVIGATOR.with(|navigator| {
-            let _shadow = Shadow::new(navigator, "gpu", &object(&[("requestAdapter", &resolving(&adapter))]));
-            crate::engine::new_instance()
-        })
+        // wgpu insists on a window or a worker. Node.js is neither, and has no navigator before version 21.
+        let global = js_sys::global();
+        let _worker = Shadow::new(&global, "WorkerGlobalScope", &JsValue::TRUE);
+        let has_navigator = property(&global, "navigator").is_object();
+        let _navigator = (!has_navigator).then(|| Shadow::new(&global, "navigator", &Object::new()));
+        let navigator = property(&global, "navigator").unchecked_into();
+        let _gpu = Shadow::new(&navigator, "gpu", &object(&[("requestAdapter", &resolving(&adapter))]));
+        crate::engine::new_instance()
     }
 
     /// wgpu tries out a canvas on its first device, which holds up the GPU's first work for some 30 ms.

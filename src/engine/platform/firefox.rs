@@ -1,19 +1,18 @@
 //! Firefox looks for finished work every 100 ms, and also on each submit.
 //! <https://bugzilla.mozilla.org/show_bug.cgi?id=1870699>
 
+use super::adopt::property;
 use super::browser::{finish, sleep};
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
-use wasm_bindgen::prelude::*;
 
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(thread_local_v2, js_namespace = navigator, js_name = userAgent)]
-    static USER_AGENT: js_sys::JsString;
+fn is_firefox() -> bool {
+    let agent = property(&property(&js_sys::global(), "navigator"), "userAgent");
+    agent.is_string() && js_sys::JsString::from(agent).includes("Firefox", 0)
 }
 
 thread_local! {
-    static IS_FIREFOX: bool = USER_AGENT.with(|agent| agent.includes("Firefox", 0));
+    static IS_FIREFOX: bool = is_firefox();
     static WAITING: RefCell<Vec<Weak<wgpu::Queue>>> = const { RefCell::new(Vec::new()) };
 }
 
