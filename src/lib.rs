@@ -70,7 +70,7 @@ pub use ops::{
 };
 pub use scalar::Scalar;
 pub use source::{BinaryOp, CacheMode, Filter, MAX_INPUTS, MAX_NODES, Reduction, UnaryOp};
-pub use tensor::{Gpu, Kernel, Lazy, Operand, Program, Source, Stored, Tensor, Value};
+pub use tensor::{Gpu, Kernel, Lazy, Operand, Program, ReduceOptions, Source, Stored, Tensor, Value};
 pub use texel::Region;
 pub use wgpu;
 pub use wgsl::{Component, Declaration, KernelSpec, Storage, TensorArgument};

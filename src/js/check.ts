@@ -76,6 +76,19 @@ export function integers(value: unknown, name: string): Float64Array {
 export const some = (value: unknown, name: string): Float64Array =>
   isList(value) ? integers(value, name) : ([integer(value, name)] as unknown as Float64Array);
 
+/** As `integers`, for any finite numbers. */
+export function numbers(value: unknown, name: string): Float64Array {
+  const items = list(value, name).map((item) => (typeof item === 'bigint' ? Number(item) : item));
+  return items.every(Number.isFinite) ? (items as unknown as Float64Array) : refuse(name, value, 'finite numbers');
+}
+
+/** A list with one item for each of some names, such as `'height, width'`. */
+export function exactly(check: typeof integers, value: unknown, name: string, items: string): Float64Array {
+  return isList(value) && value.length === items.split(',').length
+    ? check(value, name)
+    : refuse(name, value, `[${items}]`);
+}
+
 export function scalar(value: unknown, name: string): Scalar {
   if (typeof value === 'number' || typeof value === 'boolean') return Number(value);
   if (typeof value === 'bigint' && value >= -(2n ** 63n) && value < 2n ** 64n) return value;

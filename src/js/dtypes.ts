@@ -36,6 +36,14 @@ export type ValueOf<T extends DType> = T extends 'bool'
       ? [real: number, imaginary: number]
       : number;
 
+type Float = 'float16' | 'bfloat16' | 'float32';
+
+/** The dtype of a sum, as in NumPy. */
+export type SumOf<T extends DType> = T extends Float ? T : T extends `uint${string}` ? 'uint64' : 'int64';
+
+/** The dtype of a mean. */
+export type MeanOf<T extends DType> = T extends Float ? T : 'float32';
+
 /** The dtype that host data has when none is named. */
 export type DTypeOf<Data> = Data extends { data: infer Inner }
   ? DTypeOf<Inner>

@@ -3,10 +3,8 @@
 import { admit, ownersOf, produce } from './calls.js';
 import {
   atMost,
-  choice,
   dtypeName,
   entries,
-  fail,
   finished,
   gpuObject,
   integer,
@@ -26,6 +24,7 @@ import { DISPOSE, Inside, nameClass } from './handle.js';
 import { ownDType, unchunk } from './host-data.js';
 import { draw, fromImage, type ImageMapping, type ImageOptions } from './images.js';
 import { Kernel, type KernelSpec, type KernelValues } from './kernel.js';
+import { where } from './maths.js';
 import { panicked, unlessPanicked } from './panic.js';
 import type { ImageSource } from './pixels.js';
 import { hostData } from './plain-data.js';
@@ -34,7 +33,20 @@ import { scope } from './scope.js';
 import type { Session, State } from './session.js';
 import { Source } from './source.js';
 import { Tensor } from './tensor.js';
-import type { Chunk, HostData, Integer, Integers, OutOption, Scalar, Strided, UsageOption } from './types.js';
+import { fromTexture, toTexture } from './textures.js';
+import type {
+  Chunk,
+  HostData,
+  Integer,
+  Integers,
+  Operand,
+  OutOption,
+  Scalar,
+  Strided,
+  TextureOptions,
+  TextureRegion,
+  UsageOption,
+} from './types.js';
 
 /** One dispatch of a plan. */
 export interface Step {
@@ -55,17 +67,6 @@ export interface MemoryUse {
   cachedBytes: number;
   /** The compiled kernels in its cache. */
   pipelines: number;
-}
-
-export interface TextureOptions {
-  /** By default the plainest that fits the dtype and the channels. */
-  format?: GPUTextureFormat;
-  /** `'3d'` reads a rank-3 source as `[depth, height, width]`, whatever its last extent. */
-  dimension?: '2d' | '3d';
-  /** `GPUTextureUsage` bits beside binding and copying. */
-  usage?: number;
-  /** A texture of your own to fill, in place of all the above. */
-  out?: GPUTexture;
 }
 
 /** `Pick` settles each method's `this` as a plain tensor, since a view has no `mapping`. */
@@ -241,6 +242,12 @@ export class Gpu {
     return lazy(session, packed, states);
   }
 
+  /** `a` where a bool condition is true, and else `b`, bit for bit. If neither is a source, they are float32. */
+  where<T extends DType = 'float32'>(condition: Operand<'bool'>, a: Operand<T>, b: Operand<T>): Source<T> {
+    atMost(arguments.length, 3, 'where');
+    return where(contexts.of(this), condition, a, b);
+  }
+
   /** The sources end to end along an axis, by default the first. */
   concat<T extends DType>(sources: readonly Source<T>[], axis?: Integer, settings?: OutOption<T>): Tensor<T> {
     atMost(arguments.length, 3, 'concat');
@@ -292,37 +299,19 @@ export class Gpu {
     return fromImage(contexts.of(this), image, settings);
   }
 
-  /** A texture's texels as `[height, width, channels]`, with a depth before if it has one. */
-  fromTexture<T extends DType = DType>(texture: GPUTexture, settings?: OutOption<T>): Tensor<T> {
+  /** A texture's texels as `[height, width, channels]`, with a depth before if it has one. By default, all from the origin on. */
+  fromTexture<T extends DType = DType>(
+    texture: GPUTexture,
+    settings?: TextureRegion & { size?: Integers | GPUExtent3DDict } & OutOption<T>,
+  ): Tensor<T> {
     atMost(arguments.length, 2, 'fromTexture');
-    const { out } = options(settings, 'fromTexture', ['out']);
-    return produce(contexts.of(this), out, (engine, target) =>
-      engine.fromTexture(gpuObject(texture, 'texture', 'GPUTexture'), target),
-    );
+    return fromTexture(contexts.of(this), texture, settings);
   }
 
   /** A texture of `[height, width]`, with a depth before or channels after. A new one is yours to destroy. */
   toTexture(source: Source, settings?: TextureOptions): GPUTexture {
     atMost(arguments.length, 2, 'toTexture');
-    const [session, { out, ...made }] = [
-      contexts.of(this),
-      options(settings, 'toTexture', ['format', 'dimension', 'usage', 'out']),
-    ];
-    const { packed } = admit(session, source, 'source');
-    if (out !== undefined) {
-      if (Object.values(made).some((value) => value !== undefined))
-        fail('toTexture takes out, or the format, dimension and usage of a new texture, not both');
-      session.engine.writeTexture(packed, gpuObject(out, 'out', 'GPUTexture'));
-      return out as GPUTexture;
-    }
-    const { format, dimension = '2d' } = made;
-    const isVolume = choice(dimension, 'dimension', ['2d', '3d']) === '3d';
-    return session.engine.toTexture(
-      packed,
-      optional(text, format, 'format'),
-      isVolume,
-      usage(made.usage),
-    ) as GPUTexture;
+    return toTexture(contexts.of(this), source, settings);
   }
 
   /** Shows `[height, width]` with 1, 3 or 4 channels, as uint8 or as floats from 0 to 1. The canvas takes that size. */

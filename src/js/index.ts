@@ -12,9 +12,9 @@ import { loader, unpack, type WasmSource } from './load.js';
 import { onPanic, panicked, unlessPanicked } from './panic.js';
 import { Session } from './session.js';
 
-export { DTYPES, type ArrayOf, type DType, type DTypeOf, type ValueOf } from './dtypes.js';
+export { DTYPES, type ArrayOf, type DType, type DTypeOf, type MeanOf, type SumOf, type ValueOf } from './dtypes.js';
 export { RestrideError, type ErrorCode } from './error.js';
-export type { Gpu, ImageTensor, MemoryUse, Step, TextureOptions } from './gpu.js';
+export type { Gpu, ImageTensor, MemoryUse, Step } from './gpu.js';
 export type { ImageMapping, ImageOptions } from './images.js';
 export type { Declaration, Grid, Kernel, KernelSpec, KernelValues, Recorded } from './kernel.js';
 export type { WasmSource } from './load.js';

@@ -1,11 +1,10 @@
 // `Source`: its lazy chains, and the calls that consume it.
 
-import { derive, make, outOf, sources, stateOf, admit } from './calls.js';
+import { derive, make, outOf, sources, stateOf } from './calls.js';
 import {
   atMost,
   choice,
   dtypeName,
-  integer,
   integers,
   list,
   optional,
@@ -16,14 +15,30 @@ import {
   usage,
   fail,
 } from './check.js';
-import type { ArrayOf, DType, ValueOf } from './dtypes.js';
+import type { ArrayOf, DType, MeanOf, SumOf, ValueOf } from './dtypes.js';
 import { checkItem } from './generated/main.js';
 import { nameClass } from './handle.js';
-import { flatten } from './host-data.js';
+import { take } from './indexing.js';
 import { addMaths, type Maths } from './maths.js';
 import { read, readNested } from './reading.js';
+import { argExtremum, cumsum, flatnonzero, histogram, reduce, topk } from './reductions.js';
+import { resize, warp } from './resampling.js';
 import type { Tensor } from './tensor.js';
-import type { Integer, Integers, Nested, NestedOf, Operand, OutOption, Scalar, UsageOption } from './types.js';
+import type {
+  Axes,
+  Indices,
+  Integer,
+  Integers,
+  NestedOf,
+  Operand,
+  OutOption,
+  ReduceOptions,
+  ResizeOptions,
+  Scalar,
+  SumOptions,
+  UsageOption,
+  WarpOptions,
+} from './types.js';
 import { Views } from './views.js';
 
 /** @internal */
@@ -104,39 +119,123 @@ export class Source<T extends DType = DType> extends Views<T> {
   }
 
   /** The elements moved along one axis or several, and round from the end to the start. With no axis, in row-major order. */
-  roll(shift: Integer | Integers, axis?: Integer | Integers, settings?: OutOption<T>): Tensor<T> {
+  roll(shift: Integer | Integers, axis?: Axes, settings?: OutOption<T>): Tensor<T> {
     atMost(arguments.length, 3, 'roll');
     return make(this, outOf(settings, 'roll'), (engine, packed, out) =>
       engine.roll(packed, some(shift, 'shift'), optional(some, axis, 'axis'), out),
     );
   }
 
-  /** The elements at `indices` along an axis; negative ones count from the end. An index out of range is an error. */
-  take(indices: Source | Nested | Integers, axis?: Integer, settings?: OutOption<T>): Tensor<T> {
+  /** The elements at `indices` along an axis, or in row-major order. An index out of range is an error. */
+  take(indices: Indices, axis?: Integer, settings?: OutOption<T>): Tensor<T> {
     atMost(arguments.length, 3, 'take');
-    const [{ out }, along] = [options(settings, 'take', ['out']), optional(integer, axis, 'axis')];
-    if (sources.find(indices)) {
-      const picked = admit(stateOf(this).session, indices, 'indices').packed;
-      return make(this, out, (engine, packed, target) => engine.take(packed, picked, along, target));
-    }
-    const { items, shape } = flatten(indices, 'indices');
-    return make(this, out, (engine, packed, target) =>
-      engine.takeListed(packed, integers(items, 'indices'), integers(shape, 'indices'), along, target),
-    );
+    return take('take', this, indices, axis, settings);
+  }
+
+  /** From each line along an axis, by default the last, the elements at that line's own indices, such as `topk` gives. */
+  takeAlongAxis(indices: Indices, axis: Integer = -1, settings?: OutOption<T>): Tensor<T> {
+    atMost(arguments.length, 3, 'takeAlongAxis');
+    return take('takeAlongAxis', this, indices, axis, settings);
+  }
+
+  /** The sum over some axes, or all. Floats keep their dtype and add in float32; the rest give int64 or uint64. */
+  sum<To extends DType = SumOf<T>>(
+    axes?: Axes,
+    settings?: SumOptions<To> & ReduceOptions<NoInfer<To>>,
+  ): Tensor<NoInfer<To>> {
+    atMost(arguments.length, 2, 'sum');
+    return reduce('sum', this, axes, settings);
+  }
+
+  /** The mean over some axes, or all. Floats keep their dtype, and the rest give float32. */
+  mean<To extends DType = MeanOf<T>>(
+    axes?: Axes,
+    settings?: SumOptions<To> & ReduceOptions<NoInfer<To>>,
+  ): Tensor<NoInfer<To>> {
+    atMost(arguments.length, 2, 'mean');
+    return reduce('mean', this, axes, settings);
+  }
+
+  /** The least element over some axes, or all; NaN if there is one. An empty axis is an error. */
+  min(axes?: Axes, settings?: ReduceOptions<T>): Tensor<T> {
+    atMost(arguments.length, 2, 'min');
+    return reduce('min', this, axes, settings);
+  }
+
+  /** The greatest element over some axes, or all; NaN if there is one. An empty axis is an error. */
+  max(axes?: Axes, settings?: ReduceOptions<T>): Tensor<T> {
+    atMost(arguments.length, 2, 'max');
+    return reduce('max', this, axes, settings);
+  }
+
+  /** Whether any element over some axes, or all, is not zero. */
+  any(axes?: Axes, settings?: ReduceOptions<'bool'>): Tensor<'bool'> {
+    atMost(arguments.length, 2, 'any');
+    return reduce('any', this, axes, settings);
+  }
+
+  /** Whether no element over some axes, or all, is zero. */
+  all(axes?: Axes, settings?: ReduceOptions<'bool'>): Tensor<'bool'> {
+    atMost(arguments.length, 2, 'all');
+    return reduce('all', this, axes, settings);
   }
 
   /** The index of the first greatest element along an axis, or in all. NaN beats any number. */
-  argmax(axis?: Integer, settings?: OutOption<'int32'>): Tensor<'int32'> {
+  argmax(axis?: Integer, settings?: ReduceOptions<'int32'>): Tensor<'int32'> {
     atMost(arguments.length, 2, 'argmax');
-    const { out } = options(settings, 'argmax', ['out']);
-    return make(this, out, (engine, packed, target) => engine.argmax(packed, optional(integer, axis, 'axis'), target));
+    return argExtremum('argmax', this, axis, settings);
   }
 
   /** The index of the first least element along an axis, or in all. NaN beats any number. */
-  argmin(axis?: Integer, settings?: OutOption<'int32'>): Tensor<'int32'> {
+  argmin(axis?: Integer, settings?: ReduceOptions<'int32'>): Tensor<'int32'> {
     atMost(arguments.length, 2, 'argmin');
-    const { out } = options(settings, 'argmin', ['out']);
-    return make(this, out, (engine, packed, target) => engine.argmin(packed, optional(integer, axis, 'axis'), target));
+    return argExtremum('argmin', this, axis, settings);
+  }
+
+  /** The sum up to and including each element along an axis, or of the flattened source. The dtypes are `sum`'s. */
+  cumsum<To extends DType = SumOf<T>>(axis?: Integer, settings?: SumOptions<To>): Tensor<NoInfer<To>> {
+    atMost(arguments.length, 2, 'cumsum');
+    return cumsum(this, axis, settings);
+  }
+
+  /** The `k` largest along an axis, by default the last, in order. The lower index wins a tie, and NaN is the greatest. */
+  topk(
+    k: Integer,
+    axis: Integer = -1,
+    settings?: { largest?: boolean },
+  ): { values: Tensor<T>; indices: Tensor<'int32'> } {
+    atMost(arguments.length, 3, 'topk');
+    return topk(this, k, axis, settings);
+  }
+
+  /**
+   * The first `size` row-major indices of the elements that are not zero, and then `fill`.
+   * By default `size` is the source's and `fill` is 0. `count` has rank 0, and counts them all.
+   */
+  flatnonzero(settings?: { size?: Integer; fill?: Integer }): { indices: Tensor<'int32'>; count: Tensor<'int32'> } {
+    atMost(arguments.length, 1, 'flatnonzero');
+    return flatnonzero(this, settings);
+  }
+
+  /** The counts of equal bins, as `np.histogram`. By default the range, `[low, high]`, is that of the finite elements. */
+  histogram(bins: Integer, settings?: { range?: ArrayLike<number | bigint> } & OutOption<'uint32'>): Tensor<'uint32'> {
+    atMost(arguments.length, 2, 'histogram');
+    return histogram(this, bins, settings);
+  }
+
+  /** Two axes, by default the last, resampled to `[height, width]` as Pillow does it. */
+  resize(size: Integers, settings?: ResizeOptions<T>): Tensor<T> {
+    atMost(arguments.length, 2, 'resize');
+    return resize(this, size, settings);
+  }
+
+  /**
+   * One crop of `[height, width]` for each of the float32 `[N, 2, 3]` matrices, along a new first axis.
+   * A matrix takes the crop's `(x + ½, y + ½, 1)` to a point of the source, whose pixel centres are also at halves.
+   */
+  warp(matrices: Operand<'float32'>, size: Integers, settings?: WarpOptions<T>): Tensor<T> {
+    atMost(arguments.length, 3, 'warp');
+    return warp(this, matrices, size, settings);
   }
 
   /** The elements in row-major order as of this call, in a new array or in `out`. */

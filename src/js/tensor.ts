@@ -6,13 +6,24 @@ import type { DType } from './dtypes.js';
 import { isContiguous, offsetOf, stridesOf } from './generated/main.js';
 import { nameClass } from './handle.js';
 import { unchunk } from './host-data.js';
+import { put } from './indexing.js';
 import { Operands } from './operands.js';
 import { dtypeOf } from './packed.js';
 import { hostData } from './plain-data.js';
 import type { Owner } from './session.js';
 import { Source } from './source.js';
 import { writeStream } from './stream.js';
-import type { CacheMode, Chunk, HostData, Integers, Operand, StreamOptions, Strided } from './types.js';
+import type {
+  CacheMode,
+  Chunk,
+  HostData,
+  Indices,
+  Integer,
+  Integers,
+  Operand,
+  StreamOptions,
+  Strided,
+} from './types.js';
 import { view } from './views.js';
 
 /** A dtype, a shape, signed strides and an offset over a GPU buffer. */
@@ -78,6 +89,23 @@ export class Tensor<T extends DType = DType> extends Source<T> {
       Operands.consume(session, (operands) =>
         session.engine.set(packed, operands.pack(source, dtypeOf(packed), 'source')),
       );
+    return this;
+  }
+
+  /**
+   * The inverse of `take`, in place: `this[…, indices, …] = source`, along an axis or in row-major order.
+   * Where indices repeat, the last wins. An index out of range is an error.
+   */
+  put(indices: Indices, source: Operand<T>, axis?: Integer): this {
+    atMost(arguments.length, 3, 'put');
+    put('put', this, indices, source, axis);
+    return this;
+  }
+
+  /** The inverse of `takeAlongAxis`, in place. By default the axis is the last. Where indices repeat, the last wins. */
+  putAlongAxis(indices: Indices, source: Operand<T>, axis: Integer = -1): this {
+    atMost(arguments.length, 3, 'putAlongAxis');
+    put('putAlongAxis', this, indices, source, axis);
     return this;
   }
 

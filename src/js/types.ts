@@ -52,6 +52,59 @@ export interface OutOption<T extends DType> {
   out?: Tensor<T>;
 }
 
+/** One axis or a list of them. */
+export type Axes = Integer | Integers;
+
+/** Positions along an axis, in a source of integers or on the host. Negative ones count from the end. */
+export type Indices = Source | Nested | Integers;
+
+export interface ReduceOptions<T extends DType> extends OutOption<T> {
+  /** Leaves each reduced axis as a unit one, so that the result broadcasts with the source. */
+  keepDims?: boolean;
+}
+
+export interface SumOptions<T extends DType> extends OutOption<NoInfer<T>> {
+  /** Each element is cast to this before it is added, and the result has it. */
+  dtype?: T;
+}
+
+export interface ResizeOptions<T extends DType> extends OutOption<T> {
+  /** The vertical axis and the horizontal one. The default is `[-2, -1]`; for `[H, W, C]` give `[0, 1]`. */
+  axes?: Integers;
+  /** The default is `'bilinear'`. `'nearest'` takes any dtype, and the others uint8 and the floats up to 32 bits. */
+  filter?: 'nearest' | 'bilinear' | 'bicubic' | 'lanczos';
+  /** On by default: shrinking widens the filter, as in Pillow. Without it, the result is OpenCV's. */
+  antialias?: boolean;
+  /** The part to resize, as `[left, top, right, bottom]` in source pixels, which may be fractions. */
+  box?: ArrayLike<number>;
+}
+
+export interface WarpOptions<T extends DType> extends Pick<ResizeOptions<T>, 'axes' | 'out'> {
+  /** The default is `'bilinear'`, for uint8 and the floats up to 32 bits. `'nearest'` takes any dtype. */
+  filter?: 'nearest' | 'bilinear';
+  /** The value of the pixels outside the source. The default is 0. */
+  fill?: Scalar;
+}
+
+/** A place in a texture. */
+export interface TextureRegion {
+  /** The first texel's `[x, y, z]`. The default is zeros. */
+  origin?: Integers | GPUOrigin3DDict;
+  /** The default is 0. */
+  mipLevel?: Integer;
+}
+
+export interface TextureOptions extends TextureRegion {
+  /** By default the plainest that fits the dtype and the channels. */
+  format?: GPUTextureFormat;
+  /** `'3d'` reads a rank-3 source as `[depth, height, width]`, whatever its last extent. */
+  dimension?: '2d' | '3d';
+  /** `GPUTextureUsage` bits beside binding and copying. */
+  usage?: number;
+  /** A texture of your own to fill, in place of the three above. With an `origin`, the source may be a part of it. */
+  out?: GPUTexture;
+}
+
 export interface StreamOptions {
   /** Called after each chunk, with the bytes so far and the tensor's bytes in all. */
   onProgress?: (received: number, total: number) => void;

@@ -12,6 +12,7 @@ use crate::ops::host::Strided;
 use crate::ops::named::Matrices;
 use crate::scalar::Scalar;
 use crate::source::Expr;
+use crate::texel::Region;
 use wgpu::BufferUsages;
 
 /// A GPU device with its allocator, pipelines and queued work. Clones share them.
@@ -121,7 +122,12 @@ impl Gpu {
 
     /// A texture's texels as `[height, width, channels]`, with a depth before if it has one.
     pub fn from_texture(&self, texture: &wgpu::Texture, out: Option<&Tensor>) -> Result<Tensor> {
-        self.produce(out, |context, out| context.read_texture(texture, out))
+        self.from_texture_region(texture, Region::default(), out)
+    }
+
+    /// As [`from_texture`](Gpu::from_texture), for a region, which by default reaches the end of its mip level.
+    pub fn from_texture_region(&self, texture: &wgpu::Texture, region: Region, out: Option<&Tensor>) -> Result<Tensor> {
+        self.produce(out, |context, out| context.read_texture(texture, region, out))
     }
 
     /// The dispatches that `dst.set(source)` settles on.

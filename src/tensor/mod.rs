@@ -6,6 +6,7 @@ mod kernel;
 mod maths;
 mod operand;
 mod program;
+mod reductions;
 mod source;
 mod stored;
 mod views;
@@ -14,6 +15,7 @@ pub use context::Gpu;
 pub use kernel::{Kernel, Value};
 pub use operand::Operand;
 pub use program::Program;
+pub use reductions::ReduceOptions;
 
 use crate::context::{Context, Target};
 use crate::error::{Result, ensure};

@@ -4,6 +4,7 @@ use super::Source;
 use crate::context::{Context, TextureOptions};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
+use crate::texel::Region;
 use std::sync::Arc;
 
 impl<Kind> Source<Kind> {
@@ -62,7 +63,12 @@ impl<Kind> Source<Kind> {
 
     /// Fills the first mip level of your texture.
     pub fn write_texture(&self, texture: &wgpu::Texture) -> Result<()> {
-        self.gpu.context.write_texture(self.live()?, texture)
+        self.write_texture_region(texture, Region::default())
+    }
+
+    /// Fills a region of your texture, whose size is by default the source's.
+    pub fn write_texture_region(&self, texture: &wgpu::Texture, region: Region) -> Result<()> {
+        self.gpu.context.write_texture(self.live()?, texture, region)
     }
 
     /// The elements in row-major order, as of this call.

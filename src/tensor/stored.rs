@@ -1,11 +1,12 @@
 //! What only a view of a buffer can do.
 
-use super::{Operand, Tensor};
-use crate::context::Context;
+use super::{Operand, Source, Tensor};
+use crate::context::{Context, Indices};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure, error};
 use crate::layout::Layout;
 use crate::ops::host::Strided;
+use crate::ops::indexing::Indexing;
 use crate::source::CacheMode;
 use std::io::Read;
 
@@ -49,6 +50,28 @@ impl Tensor {
     /// Stores a source of the same dtype, broadcast to this shape, as if it were read in full first.
     pub fn set(&self, source: impl Operand) -> Result<()> {
         self.gpu.context.set(self.live()?, self.gpu.admit(&source.into_source(&self.gpu, self.dtype())?)?)
+    }
+
+    /// The inverse of [`take`](Source::take), in place. Where indices repeat, the last wins.
+    /// An index out of range stores nothing, and fails later reads.
+    pub fn put<Kind>(&self, indices: &Source<Kind>, source: impl Operand, axis: Option<i64>) -> Result<()> {
+        self.put_at(Indices::Source(self.gpu.admit(indices)?), source, axis.map_or(Indexing::Flat, Indexing::Axis))
+    }
+
+    /// As [`put`](Tensor::put), with indices on the host, which are checked at once.
+    pub fn put_listed(&self, indices: &[i64], source: impl Operand, axis: Option<i64>) -> Result<()> {
+        let listed = Indices::Listed { items: indices, shape: &[indices.len() as i64] };
+        self.put_at(listed, source, axis.map_or(Indexing::Flat, Indexing::Axis))
+    }
+
+    /// The inverse of [`take_along_axis`](Source::take_along_axis), in place. Where indices repeat, the last wins.
+    pub fn put_along_axis<Kind>(&self, indices: &Source<Kind>, source: impl Operand, axis: i64) -> Result<()> {
+        self.put_at(Indices::Source(self.gpu.admit(indices)?), source, Indexing::AlongAxis(axis))
+    }
+
+    fn put_at(&self, indices: Indices, source: impl Operand, indexing: Indexing) -> Result<()> {
+        let source = source.into_source(&self.gpu, self.dtype())?;
+        self.gpu.context.put(self.live()?, indices, self.gpu.admit(&source)?, indexing)
     }
 
     /// Stores row-major host data.

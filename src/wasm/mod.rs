@@ -1,6 +1,8 @@
 //! The wasm-bindgen surface under the TypeScript layer: one export a call, and conversion only.
 
 #[cfg(feature = "js")]
+mod consumers;
+#[cfg(feature = "js")]
 mod context;
 #[cfg(feature = "js")]
 mod convert;

@@ -7,32 +7,20 @@ use crate::context::Target;
 use crate::engine::platform::adopt;
 use crate::error::{Result, error};
 use crate::ops::assembly::Concat;
-use crate::ops::extrema::ArgExtremum;
 use crate::ops::named::Matrices;
 use crate::ops::pad::PadMode;
 use crate::ops::roll::Roll;
-use crate::ops::take::Take;
-use crate::source::{Expr, Extremum};
+use crate::source::Expr;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
 /// A packed tensor to fill.
 pub(super) type Out = Option<Vec<u8>>;
 
-fn optional(axis: Option<f64>) -> Option<i64> {
-    axis.map(|axis| axis as i64)
-}
-
 impl Engine {
     pub(super) fn make(&self, out: Out, make: &dyn Fn(Target) -> Result<Expr>) -> Result<Vec<u8>> {
         let out = out.map(|out| self.source(&out)).transpose()?;
         Ok(pack(make(out.as_deref().into())?))
-    }
-
-    fn arg_extremum(&self, extremum: Extremum, source: &[u8], axis: Option<f64>, out: Out) -> Result<Vec<u8>> {
-        self.make(out, &|target| {
-            self.0.produce(ArgExtremum { extremum, axis: optional(axis) }, &[&*self.source(source)?], target)
-        })
     }
 }
 
@@ -94,34 +82,6 @@ impl Engine {
         self.make(out, &|target| {
             self.0.produce(Roll::new(&source, &integers(shifts), axes.as_deref())?, &[&source], target)
         })
-    }
-
-    pub fn take(&self, table: &[u8], indices: &[u8], axis: Option<f64>, out: Option<Vec<u8>>) -> Result<Vec<u8>> {
-        let (table, indices) = (self.source(table)?, self.source(indices)?);
-        self.make(out, &|target| {
-            self.0.produce(Take { axis: optional(axis), is_checked: false }, &[&table, &indices], target)
-        })
-    }
-
-    #[wasm_bindgen(js_name = takeListed)]
-    pub fn take_listed(
-        &self,
-        table: &[u8],
-        indices: &[f64],
-        shape: &[f64],
-        axis: Option<f64>,
-        out: Option<Vec<u8>>,
-    ) -> Result<Vec<u8>> {
-        let (table, indices) = (self.source(table)?, integers(indices));
-        self.make(out, &|target| self.0.take_listed(&table, &indices, &integers(shape), optional(axis), target))
-    }
-
-    pub fn argmax(&self, source: &[u8], axis: Option<f64>, out: Option<Vec<u8>>) -> Result<Vec<u8>> {
-        self.arg_extremum(Extremum::Max, source, axis, out)
-    }
-
-    pub fn argmin(&self, source: &[u8], axis: Option<f64>, out: Option<Vec<u8>>) -> Result<Vec<u8>> {
-        self.arg_extremum(Extremum::Min, source, axis, out)
     }
 
     #[wasm_bindgen(js_name = nchwToCnhw)]

@@ -5,7 +5,7 @@ use super::convert::{integers, numbers, scalar};
 use super::packing::{pack, pack_in_js, unpack};
 use crate::error::Result;
 use crate::layout::{Cut, Layout, Slice};
-use crate::source::{BinaryOp, Expr};
+use crate::source::Expr;
 use js_sys::{Array, Uint8Array};
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -140,13 +140,21 @@ impl Engine {
     }
 
     /// `op` is the name of the method.
+    pub fn unary(&self, op: &str, source: &[u8]) -> Result<Vec<u8>> {
+        Ok(pack(self.source(source)?.unary(op.parse()?)?))
+    }
+
     pub fn binary(&self, op: &str, left: &[u8], right: &[u8]) -> Result<Vec<u8>> {
-        Ok(pack(self.source(left)?.binary(BinaryOp::named(op)?, &*self.source(right)?)?))
+        Ok(pack(self.source(left)?.binary(op.parse()?, &*self.source(right)?)?))
     }
 
     #[wasm_bindgen(js_name = binaryWithNumber)]
     pub fn binary_with_number(&self, op: &str, left: &[u8], right: f64) -> Result<Vec<u8>> {
-        Ok(pack(self.source(left)?.with_scalar(BinaryOp::named(op)?, right)?))
+        Ok(pack(self.source(left)?.with_scalar(op.parse()?, right)?))
+    }
+
+    pub fn choose(&self, condition: &[u8], a: &[u8], b: &[u8]) -> Result<Vec<u8>> {
+        Ok(pack(self.source(condition)?.choose(&*self.source(a)?, &*self.source(b)?)?))
     }
 
     pub fn constant(&self, value: &JsValue, shape: &[f64], dtype: &str) -> Result<Vec<u8>> {

@@ -67,6 +67,8 @@ function oddValues(gpu) {
   ];
 }
 
+const alike = (names, args) => Object.fromEntries(names.split(' ').map((name) => [name, args]));
+
 /** For each class, good arguments of each method, as many as it takes. They write only to scratch tensors. */
 function goodCalls(gpu, x) {
   const [shape, dtype] = [[2, 3], 'int32'];
@@ -102,13 +104,14 @@ function goodCalls(gpu, x) {
     constant: [1, { shape, dtype }],
     counting: [1, { shape, dtype, step: 2 }],
     transform: [{ x }, 'x', dtype],
+    where: [x.gt(2), x, [1, 2, 3]],
     concat: [[x, x], 0, { out: scratch([4, 3]) }],
     stack: [[x, x], 0, {}],
     nchwToCnhw: [x.reshape(1, 1, 2, 3), { stride: [1, 2] }],
     cnhwToNchw: [x.reshape(1, 1, 2, 3), { stride: 1, out: scratch([1, 1, 2, 3]) }],
     transposeBatched: [x, scratch(), { m: 2, n: 3, lda: 2, ldb: 3, batch: 1 }],
     fromImage: [new ImageData(3, 2), image],
-    fromTexture: [gpu.toTexture(x), { out: scratch([2, 3, 1]) }],
+    fromTexture: [gpu.toTexture(x), { origin: [1, 0, 0], size: [2, 2, 1], mipLevel: 0, out: scratch([2, 2, 1]) }],
     toTexture: [x, { format: 'r32sint', dimension: '2d', usage: 0 }],
     draw: [pixels, new OffscreenCanvas(1, 1)],
     kernel: [spec],
@@ -135,7 +138,8 @@ function goodCalls(gpu, x) {
     unsqueeze: [0],
     equals: [x],
     cast: ['uint8'],
-    ...Object.fromEntries(['add', 'sub', 'mul', 'div', 'minimum', 'maximum'].map((name) => [name, [x]])),
+    ...alike('neg abs floor ceil round not', []),
+    ...alike('add sub mul div minimum maximum eq ne lt le gt ge and or xor shiftLeft shiftRight', [x]),
     clamp: [[0, 1, 2], x],
     argIndex: [],
     bindTexture: [],
@@ -151,21 +155,50 @@ function goodCalls(gpu, x) {
     roll: [[1, 2], [0, 1], { out: scratch() }],
     toArray: [],
     take: [[0, 1], 0, { out: scratch() }],
-    argmax: [0, { out: scratch([3]) }],
+    takeAlongAxis: [[[0], [2]], 1, { out: scratch([2, 1]) }],
+    argmax: [0, { keepDims: false, out: scratch([3]) }],
     argmin: [1, {}],
+    sum: [[0], { keepDims: true, dtype, out: scratch([1, 3]) }],
+    ...alike('mean min max any all', [0, { keepDims: true }]),
+    cumsum: [1, { dtype, out: scratch() }],
+    topk: [2, 1, { largest: false }],
+    flatnonzero: [{ size: 4, fill: -1 }],
+    histogram: [3, { range: [0, 6], out: scratch([3], 'uint32') }],
     read: [{ out: new Int32Array(6) }],
     asStrided: [layout],
     view: ['uint8'],
     cacheModified: ['cg'],
   };
+  const floats = {
+    ...alike('sqrt exp log tanh sigmoid', []),
+    pow: [2],
+    resize: [
+      [3, 2],
+      { axes: [0, 1], filter: 'bicubic', antialias: true, box: [0, 0, 2.5, 2], out: scratch([3, 2], 'float32') },
+    ],
+    warp: [
+      [
+        [
+          [1, 0, 0],
+          [0, 1, 0],
+        ],
+      ],
+      [2, 2],
+      { axes: [0, 1], filter: 'nearest', fill: 1, out: scratch([1, 2, 2], 'float32') },
+    ],
+  };
   return [
     [gpu, context],
+    [gpu, { toTexture: [x.slice(':, 1:'), { out: gpu.toTexture(x), origin: [1, 0], mipLevel: 0 }] }],
     [x, source],
+    [scratch(shape, 'float32'), floats],
     [x.reshape(6).slice(':1'), { advance: [1], item: [] }],
     [
       scratch(),
       {
         set: [x],
+        put: [[1, 0], x, 0],
+        putAlongAxis: [[[0], [2]], 7, 1],
         writeStream: [new Blob([new Int32Array(6)]), { onProgress() {}, signal: new AbortController().signal }],
         write: [{ data: new Int32Array(6), shape, stride: [3, 1] }, {}],
       },
