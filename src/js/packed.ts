@@ -21,9 +21,21 @@ export function shapeOf(packed: Uint8Array): number[] {
   return shape;
 }
 
+const HASHES = 61;
+
+/** Writing a summary costs a tenth of a small call, so the last for each hash of a shape is kept. */
+const recent = new Array<{ packed: Uint8Array; summary: string } | undefined>(HASHES).fill(undefined);
+
 /** Such as `float32[2, 3]`. */
 export function summaryOf(packed: Uint8Array): string {
-  let extents = '';
-  for (const extent of shapeOf(packed)) extents += extents ? `, ${extent}` : extent;
-  return `${dtypeOf(packed)}[${extents}]`;
+  let end = 1;
+  let hash = packed[packed.length - 1] as number;
+  for (let axes = packed[0] as number; axes; end++) {
+    hash = (hash * 31 + (packed[end] as number)) % HASHES;
+    if ((packed[end] as number) < 128) axes--;
+  }
+  const known = recent[hash];
+  while (known && end && known.packed[end - 1] === packed[end - 1]) end--;
+  if (known && !end && dtypeOf(known.packed) === dtypeOf(packed)) return known.summary;
+  return (recent[hash] = { packed, summary: `${dtypeOf(packed)}[${shapeOf(packed).join(', ')}]` }).summary;
 }

@@ -12,7 +12,7 @@ import type { Integer, Integers, SliceSpec } from './types.js';
 
 /** A view of a tensor is a tensor. */
 const like = <Kind>(source: Kind, state: State): Kind =>
-  new classes[source instanceof classes.Tensor ? 'Tensor' : 'Source'](state) as Kind;
+  (source instanceof classes.Tensor ? new classes.Tensor(state) : new classes.Source(state)) as Kind;
 
 /** @internal */
 export const view = <Kind>(source: Kind, call: (engine: Engine, packed: Uint8Array) => Uint8Array): Kind =>
@@ -95,7 +95,7 @@ export abstract class Views<T extends DType> {
 
   /** NumPy's basic indexing: one spec for each leading axis, or a whole subscript such as `':, None, ::2'`. */
   slice(...specs: SliceSpec[]): this {
-    return view(this, (engine, packed) => engine.slice(packed, specs.map(subscript).join() || '...'));
+    return view(this, (engine, packed) => engine.slice(packed, specs.length === 1 ? subscript(specs[0]) : specs.map(subscript).join() || '...'));
   }
 
   /** Reverses some axes, or all of them. */
