@@ -63,12 +63,12 @@ impl<Kind> Source<Kind> {
 
     /// Fills the first mip level of your texture.
     pub fn write_texture(&self, texture: &wgpu::Texture) -> Result<()> {
-        self.write_texture_region(texture, Region::default())
+        self.gpu.context.write_texture(self.live()?, texture, None)
     }
 
     /// Fills a region of your texture, whose size is by default the source's.
     pub fn write_texture_region(&self, texture: &wgpu::Texture, region: Region) -> Result<()> {
-        self.gpu.context.write_texture(self.live()?, texture, region)
+        self.gpu.context.write_texture(self.live()?, texture, Some(region))
     }
 
     /// The elements in row-major order, as of this call.

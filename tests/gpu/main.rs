@@ -24,6 +24,7 @@ mod batched;
 mod casts;
 mod chains;
 mod elementwise;
+mod everyday;
 mod extrema;
 mod in_place;
 mod iterators;
