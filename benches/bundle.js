@@ -2,7 +2,7 @@
 // Bundles the benchmark's pages into build/NAME, with the peers and the built package, or another build of it.
 
 import { build } from 'esbuild';
-import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 
@@ -15,6 +15,16 @@ const { values } = parseArgs({
 const outdir = `build/${values.name}`;
 const pages = ['main', 'first', 'small'];
 
+/**
+ * The recipes are timed as the manual prints them.
+ * @param {{ path: string }} page
+ */
+const codeBlocks = ({ path }) => ({
+  contents: readFileSync(path, 'utf8')
+    .match(/(?<=^```js\n).*?(?=^```$)/gms)
+    ?.join('\n'),
+});
+
 rmSync(outdir, { recursive: true, force: true });
 await build({
   entryPoints: pages.map((page) => `benches/page/${page}.js`),
@@ -23,7 +33,9 @@ await build({
   bundle: true,
   splitting: true,
   format: 'esm',
+  target: 'es2022',
   logLevel: 'error',
+  plugins: [{ name: 'docs', setup: (plugin) => plugin.onLoad({ filter: /\.md$/ }, codeBlocks) }],
 });
 for (const page of pages)
   writeFileSync(

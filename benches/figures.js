@@ -53,6 +53,8 @@ export function duration(micros) {
   return `${(micros / 1000).toFixed(micros < 1e5 ? 1 : 0)} ms`;
 }
 
+export const megabytes = (/** @type {number} */ bytes) => `${(bytes / 1e6).toFixed(0)} MB`;
+
 /** @type {Record<string, string | undefined>} */
 const SHORT_NAMES = { 'ONNX Runtime Web': 'ort', 'TensorFlow.js': 'tfjs', 'jax-js': 'jax' };
 
@@ -60,11 +62,13 @@ const SHORT_NAMES = { 'ONNX Runtime Web': 'ort', 'TensorFlow.js': 'tfjs', 'jax-j
 export function describe(row) {
   const times = Object.entries(row.times)
     .filter(([contestant]) => contestant !== 'copy')
-    .map(([contestant, { gpu, wall, pipelines }]) => {
+    .sort(([a], [b]) => Number(b === 'restride') - Number(a === 'restride'))
+    .map(([contestant, { gpu, wall, pipelines, peakBytes }]) => {
       const figures = gpu
         ? `${percent(row, contestant)?.toFixed(0)}% ${duration(gpu)}`
         : `${duration(wall)}${pipelines === undefined ? '' : ` (${pipelines})`}`;
-      if (contestant === 'restride') return `${figures} ${row.kernels ?? row.note ?? ''}`.trim();
+      if (contestant === 'restride')
+        return `${figures} ${row.kernels ?? (peakBytes ? megabytes(peakBytes) : '')}`.trim();
       return `${SHORT_NAMES[contestant] ?? contestant} ${figures}`;
     });
   if (row.tuning) {

@@ -38,10 +38,19 @@ export const NOISE_WGSL = `fn noise(i: u32, key: vec4u) -> u32 {
   return ((twice ^ (twice >> 16u)) & key[i & 1u]) | key.z;
 }`;
 
-/** @type {(bytes: number, key: Uint32Array) => ArrayBuffer} */
+/** @type {Map<string, ArrayBuffer>} */
+const made = new Map();
+
+/**
+ * At least this many bytes.
+ * @type {(bytes: number, key: Uint32Array) => ArrayBuffer}
+ */
 export function hostNoise(bytes, key) {
+  const known = made.get(key.join());
+  if (known && known.byteLength >= bytes) return known;
   const words = new Uint32Array(Math.ceil(bytes / 4));
   for (let i = 0; i < words.length; i++) words[i] = noise(i, key);
+  made.set(key.join(), words.buffer);
   return words.buffer;
 }
 
@@ -75,10 +84,14 @@ export function elementsOf({ dtype, values }, place) {
   if (values) return values;
   const [key, words, inPair] = [noiseKey(dtype, place), new Uint32Array(2), 8 / widthOf(dtype)];
   const read = numbersIn(dtype, words.buffer);
+  let held = -1;
   return (index) => {
-    const pair = 2 * Math.floor(index / inPair);
-    words[0] = noise(pair, key);
-    words[1] = noise(pair + 1, key);
-    return read(index % inPair);
+    const pair = Math.floor(index / inPair);
+    if (pair !== held) {
+      words[0] = noise(2 * pair, key);
+      words[1] = noise(2 * pair + 1, key);
+      held = pair;
+    }
+    return read(index - pair * inPair);
   };
 }

@@ -1,6 +1,6 @@
 // A small ONNX model as protobuf bytes, with the inputs `x`, `x1`, `x2`… and one output `y`.
 
-/** @typedef {[op: string, inputs: string[], output: string, attributes?: Record<string, number | number[] | string>]} Node */
+/** @typedef {[op: string, inputs: string[], output: string | string[], attributes?: Record<string, number | number[] | string>]} Node */
 /**
  * Constants are nested arrays: BigInts for int64, and numbers for float32.
  * @typedef {{ nodes: Node[], constants?: Record<string, unknown[]> }} Graph
@@ -62,7 +62,12 @@ export const inputName = (/** @type {number} */ place) => `x${place || ''}`;
 /** @type {(graph: Graph, x: Value | Value[], y: Value) => Uint8Array} */
 export function onnxModel({ nodes, constants = {} }, x, y) {
   const encoded = nodes.map(([op, inputs, output, attributes = {}]) =>
-    message(...repeated(1, inputs), [2, output], [4, op], ...repeated(5, Object.entries(attributes).map(attribute))),
+    message(
+      ...repeated(1, inputs),
+      ...repeated(2, [output].flat()),
+      [4, op],
+      ...repeated(5, Object.entries(attributes).map(attribute)),
+    ),
   );
   const graph = message(
     ...repeated(1, encoded),
@@ -74,5 +79,5 @@ export function onnxModel({ nodes, constants = {} }, x, y) {
     ),
     [12, declaration('y', y)],
   );
-  return Uint8Array.from(message([1, 8], [7, graph], [8, message([2, 13])]));
+  return Uint8Array.from(message([1, 8], [7, graph], [8, message([2, 14])]));
 }

@@ -1,9 +1,11 @@
-// node benches/report.js [RESULTS...]: rewrites the tables in docs/speed.md, and draws docs/speed.svg.
-// A table whose groups were not run stays as it is.
+// node benches/report.js [RESULTS...]: rewrites every table in docs/speed.md, and draws docs/speed.svg.
+// The files must come from one build. Where two have the same figure, the later one counts.
 
 import { readFileSync, writeFileSync } from 'node:fs';
 import { downloadBytes } from '../scripts/size.js';
-import { duration, geometricMean, isSoftware, median, PEER_NAMES, percent, spread } from './figures.js';
+import { isSoftware, PEER_NAMES, sizeOf } from './figures.js';
+import { chart } from './report/chart.js';
+import { means, times, timesAcross, timesBesideACopy, waysToTunedKernels } from './report/tables.js';
 
 /** @import { Results, Row } from './types.js' */
 
@@ -12,158 +14,84 @@ const runs = files.map((file) => /** @type {Results} */ (JSON.parse(readFileSync
 const [{ adapter, browser }] = runs;
 if (runs.some((run) => run.adapter !== adapter || isSoftware(run.adapter)))
   throw new Error('the results must all come from one hardware adapter');
-/** @type {Results['groups']} */
-const groups = Object.assign({}, ...runs.map((run) => run.groups));
+if (runs.some(({ options }) => options.kernels || options.scale !== 1))
+  throw new Error('the results must come from runs without --kernels and --scale');
 
-const CONTESTANTS = ['restride', ...PEER_NAMES];
-const TITLES = {
-  ttc57: 'TTC-57',
-  layouts: 'Layouts',
-  nchw: 'NCHW and CNHW',
-  stepped: 'The same at stride 2',
-  padded: 'Padded and odd',
-  random: 'Random',
-};
-
-const whole = (/** @type {number | undefined} */ value) => (value ? `${value.toFixed(0)}%` : '–');
-
-/** @type {(head: string[], rows: (string | number | undefined)[][]) => string} */
-const table = (head, rows) =>
-  [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
-
-/** @type {(rows: Row[], cell: (row: Row, contestant: string) => string) => string} */
-function byCase(rows, cell) {
-  const ran = new Set(rows.flatMap((row) => Object.keys({ ...row.times, ...row.failures })));
-  const names = [...new Set([...CONTESTANTS, ...ran])].filter((name) => ran.has(name) && name !== 'copy');
-  return table(
-    ['Case', ...names],
-    rows.map((row) => [row.name, ...names.map((name) => (row.failures?.[name] ? 'failed' : cell(row, name)))]),
-  );
+/** @type {(group: string, pattern?: RegExp) => Row[]} */
+function rowsOf(group, pattern = /./) {
+  /** @type {Map<string, Row>} */
+  const rows = new Map();
+  for (const row of runs.flatMap((run) => run.groups[group] ?? []).filter(({ name }) => pattern.test(name))) {
+    const earlier = rows.get(row.name);
+    /** @type {<T>(figures?: Record<string, T>) => Record<string, T>} */
+    const kept = (figures = {}) =>
+      Object.fromEntries(Object.entries(figures).filter(([name]) => !row.times[name] && !row.failures?.[name]));
+    const [times, failures] = [kept(earlier?.times), kept(earlier?.failures)];
+    rows.set(row.name, { ...row, times: { ...times, ...row.times }, failures: { ...failures, ...row.failures } });
+  }
+  return [...rows.values()];
 }
 
-const ofCopy = (/** @type {Row[]} */ rows) => byCase(rows, (row, name) => whole(percent(row, name)));
-const wall = (/** @type {Row[]} */ rows) => byCase(rows, (row, name) => duration(row.times[name]?.wall));
-/** @type {(rows: Row[], name: string) => number} */
-const wallShare = (rows, name) => geometricMean(rows.map(({ times }) => (100 * times.copy.wall) / times[name].wall));
-
-/** @type {(row: Row) => Row} */
-function withBestPeer(row) {
-  const [best] = PEER_NAMES.flatMap((name) => row.times[name] ?? []).sort((a, b) => Number(a.gpu) - Number(b.gpu));
-  return { ...row, times: { ...row.times, best } };
-}
-
-const groupMeans = () =>
-  table(
-    ['Group', 'Cases', 'Geometric mean', 'In wall time', 'Worst', 'The worst case'],
-    Object.entries(TITLES).map(([group, title]) => {
-      const rows = groups[group].filter((row) => row.times.restride);
-      const figures = spread(rows, 'restride');
-      return [
-        title,
-        figures?.cases,
-        whole(figures?.mean),
-        whole(wallShare(rows, 'restride')),
-        whole(figures?.worst),
-        figures?.worstCase,
-      ];
-    }),
+/** @type {(title: string, group: string) => Record<string, Row[]>} */
+const bySize = (title, group) =>
+  Object.fromEntries(
+    rowsOf(group)
+      .map(sizeOf)
+      .map((size) => [`${title}, ${size}`, rowsOf(group).filter((row) => sizeOf(row) === size)]),
   );
 
-const peerMeans = (/** @type {Row[]} */ rows) =>
-  table(
-    ['TTC-57', ...CONTESTANTS, 'The best peer of each case'],
-    /** @type {const} */ (['mean', 'worst']).map((figure) => [
-      figure,
-      ...[...CONTESTANTS, 'best'].map((name) => whole(spread(rows.map(withBestPeer), name)?.[figure])),
-    ]),
-  );
+/** These take about as long as an empty dispatch, so a share of a copy says little. */
+const SMALL_CONSUMERS = /x150000\b/;
+const largeConsumers = (/** @type {RegExp} */ pattern) =>
+  rowsOf('consumers', pattern).filter(({ name }) => !SMALL_CONSUMERS.test(name));
 
-const firstCalls = (/** @type {Row[]} */ rows) =>
-  byCase(
-    rows.filter((row) => !row.tuning),
-    (row, name) => {
-      const { wall, pipelines } = row.times[name] ?? {};
-      return duration(wall) + (pipelines === undefined ? '' : ` (${pipelines})`);
-    },
-  );
-
-const waysToTunedKernels = (/** @type {Row[]} */ rows) =>
-  table(
-    ['Case', 'Family', 'Asked for by call', 'Median wait', 'Longest wait'],
-    rows.flatMap(({ name, times, tuning }) => {
-      if (!tuning) return [];
-      const families = [...new Set(tuning.compiles.map(({ family }) => family))].join(', ');
-      return [[name, families, tuning.askedAt, duration(times.restride.wall), duration(tuning.longestWait)]];
-    }),
-  );
-
-/** @param {Row[]} rows */
-function compileTimes(rows) {
-  const compiles = rows.flatMap((row) => row.tuning?.compiles ?? []);
-  return table(
-    ['Family', 'Kernels', 'Median compile', 'Longest compile'],
-    [...new Set(compiles.map(({ family }) => family))].sort().map((name) => {
-      const walls = compiles.filter(({ family }) => family === name).map(({ wall }) => wall);
-      return [name, walls.length, duration(median(walls)), duration(Math.max(...walls))];
-    }),
-  );
-}
-
-/**
- * The groups that each section needs, and its text from their rows.
- * @type {Record<string, [needs: string[], write: (rows: Row[]) => string]>}
- */
+/** @type {Record<string, () => string>} */
 const SECTIONS = {
-  machine: [
-    [],
-    () =>
-      `${adapter}, ${browser}. The main entry's download is ${(downloadBytes('dist') / 1000).toFixed(0)} KB gzipped.`,
-  ],
-  groups: [Object.keys(TITLES), groupMeans],
-  peers: [['ttc57'], peerMeans],
-  layouts: [['layouts', 'padded'], ofCopy],
-  fused: [['fused', 'kernel'], ofCopy],
-  argmax: [
-    ['argmax'],
-    (rows) =>
-      byCase(
-        rows.map((row) => ({ ...row, times: { ...row.times, 'a plain copy of as many bytes': row.times.copy } })),
-        (row, name) => duration(row.times[name]?.gpu),
+  machine: () =>
+    `${adapter}, ${browser}. The main entry's download is ${(downloadBytes('dist') / 1000).toFixed(0)} KB gzipped.`,
+  first: () => times(rowsOf('first')),
+  tuning: () => waysToTunedKernels(rowsOf('tuning')),
+  small: () => times([...rowsOf('small'), ...rowsOf('mixed')]),
+  recipes: () => times(rowsOf('recipes')),
+  frames: () => timesAcross(rowsOf('image')),
+  photos: () => times(rowsOf('resize', /megapixels/)),
+  shrinks: () => timesBesideACopy(rowsOf('resize', /^shrink/)),
+  consumers: () =>
+    means({
+      '`sum`, `mean`, `min`, `max`, `any`': largeConsumers(/^(sum|mean|min|max|any)/),
+      '`argmax`': largeConsumers(/^argmax/),
+      ...Object.fromEntries(
+        ['put', 'cumsum', 'flatnonzero', 'histogram'].map((call) => [
+          `\`${call}\``,
+          largeConsumers(RegExp(`^${call}`)),
+        ]),
       ),
-  ],
-  first: [['first'], firstCalls],
-  tuning: [['first'], waysToTunedKernels],
-  compiles: [['first'], compileTimes],
-  small: [['small'], (rows) => wall([...rows, ...(groups.mixed ?? [])])],
-  image: [['image'], wall],
-  transfers: [['transfers'], wall],
+    }),
+  sampling: () => times(rowsOf('consumers', SMALL_CONSUMERS)),
+  eachConsumer: () => timesBesideACopy(largeConsumers(/./)),
+  chains: () => means({ ...bySize('Chains', 'chains'), 'Casts, joins and pads': rowsOf('fused') }),
+  layouts: () =>
+    means({
+      ...bySize("Apps' layouts", 'apps'),
+      'TTC-57': rowsOf('ttc57'),
+      'Narrow and odd': rowsOf('layouts'),
+      'NCHW and CNHW': rowsOf('nchw'),
+      'The same at stride 2': rowsOf('stepped'),
+      Padded: rowsOf('padded'),
+      Random: rowsOf('random'),
+    }),
+  transfers: () => times(rowsOf('transfers')),
 };
 
 /** @type {(old: string, name: string) => string} */
-function section(old, name) {
-  const [needs, write] = SECTIONS[name];
-  const missing = needs.filter((group) => !groups[group]);
-  if (!missing.length) return `<!-- ${name} -->\n\n${write(needs.flatMap((group) => groups[group]))}\n\n<!-- end -->`;
-  console.log(`kept the table "${name}", for lack of ${missing.join(', ')}`);
-  return old;
-}
-
-/** Each TTC-57 case as a dot, and the geometric mean as a bar. */
-function chart() {
-  const x = (/** @type {number} */ value) => (150 + 5 * value).toFixed(1);
-  const bars = CONTESTANTS.map((name, k) => {
-    const [y, mean] = [40 + 40 * k, spread(groups.ttc57, name)?.mean ?? 0];
-    const dots = groups.ttc57
-      .flatMap((row) => percent(row, name) ?? [])
-      .map((value, i) => `<circle cx="${x(value)}" cy="${y + 4 + (i % 7) * 3.3}" r="1.7" opacity=".55"/>`);
-    return `<text x="140" y="${y + 19}" text-anchor="end">${name}</text><rect x="150" y="${y}" width="${(5 * mean).toFixed(1)}" height="28" fill="${k ? '#c5ccd6' : '#7fb0ff'}"/>${dots.join('')}<text x="690" y="${y + 19}" font-weight="bold">${whole(mean)}</text>`;
-  });
-  return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 740 225" font-family="sans-serif" font-size="14" fill="#222"><rect width="740" height="225" fill="#fff"/>
-<text x="150" y="24" font-weight="bold">57 float32 transposes, as a share of a plain copy's speed</text>
-${bars.join('\n')}
-<path d="M${x(100)} 34v166" stroke="#222" stroke-dasharray="3"/><text x="${x(100)}" y="215" text-anchor="middle">plain copy</text><text x="150" y="215">${adapter}</text></svg>\n`;
+function section(_, name) {
+  const text = SECTIONS[name]();
+  if (!text) console.log(`there are no results for the table "${name}"`);
+  return `<!-- ${name} -->\n\n${text || 'Not measured for this build.'}\n\n<!-- end -->`;
 }
 
 const page = readFileSync('docs/speed.md', 'utf8');
 writeFileSync('docs/speed.md', page.replace(/<!-- (\w+) -->[^]*?<!-- end -->/g, section));
-if (groups.ttc57) writeFileSync('docs/speed.svg', chart());
+if (rowsOf('ttc57').some((row) => PEER_NAMES.every((name) => row.times[name])))
+  writeFileSync('docs/speed.svg', chart(rowsOf('ttc57'), adapter));
+else console.log('docs/speed.svg stays as it is, for lack of ttc57 with the peers');

@@ -81,6 +81,8 @@ async function measure(group, results) {
   const page = group === 'tuning' ? 'first' : SMALL_GROUPS.includes(group) ? 'small' : 'main';
   const [start, rows] = [Date.now(), /** @type {Row[]} */ ([])];
   console.log(`\n${group}`);
+  // One task there is many turns of every contestant.
+  tab.seconds = Number(values.timeout) * (page === 'small' ? 3 : 1);
   try {
     for await (const row of group === 'first' ? firstRows() : rowsOf(address(page), group)) {
       rows.push(row);

@@ -20,12 +20,13 @@ export class Tab {
   /** @type {{ url: string, page: import('puppeteer-core').Page } | undefined} */
   #shown;
   #launch;
-  #seconds;
+  /** For each call. */
+  seconds;
 
-  /** @param {'chromium' | 'firefox'} name @param {boolean} onHardware @param {number} seconds For each call. */
+  /** @param {'chromium' | 'firefox'} name @param {boolean} onHardware @param {number} seconds */
   constructor(name, onHardware, seconds) {
     this.#launch = () => launch(name, onHardware);
-    this.#seconds = seconds;
+    this.seconds = seconds;
   }
 
   get isOpen() {
@@ -47,7 +48,7 @@ export class Tab {
       await page.waitForFunction('globalThis.bench', { polling: 20 });
       this.#shown = { url, page };
     }
-    return within(this.#seconds, this.#shown.page.evaluate(script));
+    return within(this.seconds, this.#shown.page.evaluate(script));
   }
 
   async version() {

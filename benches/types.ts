@@ -4,7 +4,7 @@ import type * as jax from '@jax-js/jax';
 import type * as tf from '@tensorflow/tfjs-core';
 import type { DType, Gpu, init, Source, Tensor } from 'restride';
 import type { Graph } from './onnx-model.js';
-import type { Oracle } from './oracle.js';
+import type { Oracle } from './oracle/oracle.js';
 
 /** What the driver's command line tells a page. */
 export interface Options {
@@ -90,6 +90,10 @@ export interface Computation extends Common, PeerForms {
   oracle: (inputs: Input[]) => Oracle;
   /** The result goes to the start of the first input's buffer. */
   inPlace?: boolean;
+  /** The formula has no `out`, and makes its result. */
+  allocates?: boolean;
+  /** The size of a usual result. A smaller one may be as far off as one of this size. */
+  typical?: number;
   /** In place of the oracle's. */
   tolerance?: number;
   /** How many windows to check and their length, where an element is dear to work out. */
@@ -103,6 +107,7 @@ export interface Run {
   device: GPUDevice;
   /** Runs it once, and submits. */
   once: () => unknown;
+  /** Called once, after the last run. */
   result: () => GPUBuffer;
   /** Where the contestant's dtypes differ from the case's. */
   inputs?: Input[];
@@ -118,6 +123,8 @@ export interface Timing {
   wall: number;
   /** The pipelines that a first call made. */
   pipelines?: number;
+  /** The most GPU memory that it held at once. */
+  peakBytes?: number;
 }
 
 /** A contestant that is ready for a first call. */
@@ -142,7 +149,6 @@ export interface Row {
   name: string;
   /** restride's kernels. */
   kernels?: string;
-  note?: string;
   /** By contestant. One that cannot run the case is left out. */
   times: Record<string, Timing>;
   failures?: Record<string, string>;

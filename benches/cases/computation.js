@@ -1,7 +1,7 @@
 // Turns one formula into a case: the oracle gives its result's shape and values, and its size follows a budget.
 
 import { elementsOf } from '../noise.js';
-import { Oracle } from '../oracle.js';
+import { Oracle } from '../oracle/oracle.js';
 import { bytesOf } from './moves.js';
 
 /** @import { DType } from 'restride' */
@@ -10,9 +10,13 @@ import { bytesOf } from './moves.js';
 /** @type {(dtype: DType, ...shape: number[]) => Input} */
 export const input = (dtype, ...shape) => ({ dtype, shape });
 
+/** @type {(inputs: Input[]) => Oracle[]} */
+export const oraclesOf = (inputs) =>
+  inputs.map((each, place) => Oracle.dense(each.dtype, each.shape, elementsOf(each, place)));
+
 /** @type {(formula: Formula, inputs: Input[]) => Oracle} */
 function evaluate(formula, inputs) {
-  const [a, b, c] = inputs.map((each, place) => Oracle.dense(each.dtype, each.shape, elementsOf(each, place)));
+  const [a, b, c] = oraclesOf(inputs);
   /** @type {(kernel: Parameters<Scope['kernel']>[0], sources: Record<string, Oracle>) => Oracle} */
   const kernel = ({ dtype, value }, sources) => Oracle.map(Object.values(sources), value, dtype);
   return /** @type {never} */ (formula(/** @type {never} */ ({ a, b, c, gpu: Oracle, kernel })));
@@ -40,7 +44,7 @@ export function computation(name, inputs, formula, { reads = 1, ...more } = {}) 
 export const sizable = (extents, make) => (bytes) => {
   const largerSide = (/** @type {Case} */ job) => Math.max(bytesOf(job), job.bytes - bytesOf(job));
   // Measured on many items, so that a table which they share counts for little.
-  const items = (/** @type {number[]} */ sides) => (1000 * bytes) / largerSide(make(1000, ...sides));
+  const items = (/** @type {number[]} */ sides) => (1e6 * bytes) / largerSide(make(1e6, ...sides));
   let sides = extents;
   while (items(sides) < 0.75 && Math.max(...sides) > 8) {
     const longest = Math.max(...sides);

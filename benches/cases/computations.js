@@ -1,6 +1,6 @@
 // Fused sources and assembly that the peers have too.
 
-import { Oracle } from '../oracle.js';
+import { Oracle } from '../oracle/oracle.js';
 import { KERNELS } from './chains.js';
 import { computation, input, sizable } from './computation.js';
 

@@ -1,8 +1,9 @@
 // Operations of the size that apps have, for first calls and for the way to a tuned kernel.
 
 import { normalize, userKernel } from './computations.js';
-import { argmax } from './consumers.js';
+import { argmax, cumsum, reduction, topk } from './consumers.js';
 import { dense, move, permutation } from './moves.js';
+import { shrink } from './resizes.js';
 
 /** @import { DType } from 'restride' */
 /** @import { Case, Move } from '../types.js' */
@@ -23,8 +24,12 @@ export const FIRST_CALLS = [
   permute('int64', [8, 256, 7, 7], [1, 0, 2, 3]),
   permute('complex128', [257, 255], [1, 0]),
   { ...normalize(1, 640, 640), name: 'RGBA 640x640 to normalised planes' },
-  argmax([1, 21, 256, 256], 1),
-  argmax([1, 150_000], 1),
+  argmax('float32', [1, 21, 256, 256], 1),
+  argmax('float32', [1, 150_000], 1),
+  reduction('sum', 'float32', [512, 768], [1]),
+  cumsum('float32', [64, 1000], 1),
+  topk([1, 150_000], 40),
+  shrink('planar', 'bilinear', 1, [480, 640], [224, 224]),
   userKernel('float32', 2 ** 20),
   userKernel('uint8', 2 ** 20),
 ];

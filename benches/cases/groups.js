@@ -4,10 +4,12 @@ import { HELD_OUT_APPS, TUNED_APPS } from './apps.js';
 import { HELD_OUT_CHAINS, TUNED_CHAINS } from './chains.js';
 import { atBothSizes, SIZES } from './computation.js';
 import { FUSED } from './computations.js';
+import { CONSUMERS } from './consumers.js';
 import { nchw, padded, permutation } from './moves.js';
 import { LAYOUTS, TTC57 } from './permutations.js';
 import { randomChain } from './random-chains.js';
 import { randomMove } from './random.js';
+import { RESIZES } from './resizes.js';
 
 /** @import { Case, Options } from '../types.js' */
 
@@ -24,6 +26,8 @@ export const GROUPS = {
   'chains-tune': ({ scale, seed = 0 }) => atBothSizes([...TUNED_CHAINS, ...seeds(seed, 14).map(randomChain)], scale),
   apps: ({ scale }) => atBothSizes(HELD_OUT_APPS, scale),
   'apps-tune': ({ scale }) => atBothSizes(TUNED_APPS, scale),
+  consumers: ({ scale }) => CONSUMERS.map((make) => make(scale * SIZES['200 MB'])),
+  resize: ({ scale }) => RESIZES.map((make) => make(scale)),
   fused: ({ scale }) => FUSED.map((make) => make(scale * SIZES['200 MB'])),
   ttc57: () => TTC57.map(permutation),
   layouts: () => LAYOUTS.map(permutation),

@@ -32,8 +32,7 @@ export function allocating(gpu, job) {
     device: gpu.device,
     once() {
       y?.dispose();
-      if ('from' in job) y = moved(gpu, inputs[0], job);
-      else compute?.((y = gpu.empty(job.shape, job.dtype)));
+      y = gpu.scope(() => ('from' in job ? moved(gpu, inputs[0], job) : compute?.(gpu.empty(job.shape, job.dtype))));
       gpu.flush();
     },
     result: () => /** @type {Tensor} */ (y).buffer,

@@ -9,18 +9,20 @@ import { hostNoise, noiseKey } from '../noise.js';
 import { inputName, onnxModel } from '../onnx-model.js';
 import { COPY_DST, COPY_SRC, fill, filled, STORAGE, storage } from '../page/raw.js';
 
+/** @import { DType } from 'restride' */
 /** @import { Case, Input, PeerForms, Run } from '../types.js' */
 
 export { jax, ort, tf };
 
-/** @type {(job: Case) => PeerForms & { inputs: Input[] }} */
+/** @type {(job: Case) => PeerForms & { inputs: Input[], dtype: DType }} */
 function formsOf(job) {
   const inputs = inputsOf(job).map((input) => ({ ...input, dtype: input.peerDType ?? input.dtype }));
-  if (!('from' in job)) return { ...job, inputs };
-  if (!job.peers) return { inputs };
+  if (!('from' in job)) return { ...job, inputs, dtype: /** @type {DType} */ (job.oracle(inputs).dtype) };
+  if (!job.peers) return { inputs, dtype: job.dtype };
   const { axes } = job.peers;
   return {
     inputs,
+    dtype: job.dtype,
     tfjs: (_, x) => tf.transpose(x, axes),
     jax: (np, x) => np.transpose(x, axes),
     onnx: { nodes: [['Transpose', ['x'], 'y', { perm: axes }]] },
@@ -47,8 +49,8 @@ let backendOnce;
 
 /** @type {(job: Case) => Promise<Run | undefined>} */
 async function tfjs(job) {
-  const { tfjs: compute, inputs } = formsOf(job);
-  if (!compute || !areAll(inputs, 'float32', 'int32') || job.dtype === 'float16') return undefined;
+  const { tfjs: compute, inputs, dtype } = formsOf(job);
+  if (!compute || !areAll(inputs, 'float32', 'int32') || dtype === 'float16') return undefined;
   const backend = await (backendOnce ??= tfjsBackend());
   const { device } = backend;
   // It takes a buffer's size for its tensor's.
@@ -62,7 +64,9 @@ async function tfjs(job) {
   return {
     device,
     inputs,
-    resultDType: widthOf(job.dtype) === 4 ? job.dtype : 'int32',
+    get resultDType() {
+      return /** @type {DType} */ (y.dtype);
+    },
     once() {
       y.dispose();
       y = tf.tidy(() => compute(tf, ...xs));
@@ -82,7 +86,7 @@ async function tfjs(job) {
 /** @type {(...model: Parameters<typeof onnxModel>) => Promise<ort.InferenceSession>} */
 export function onnxSession(...model) {
   Object.assign(ort.env.wasm, { wasmPaths: new URL('./', location.href).href, numThreads: 1 });
-  ort.env.logLevel = 'error';
+  ort.env.logLevel = 'fatal';
   return ort.InferenceSession.create(onnxModel(...model), {
     executionProviders: ['webgpu'],
     preferredOutputLocation: 'gpu-buffer',
@@ -101,11 +105,11 @@ export async function onnxDevice() {
 
 /** @type {(job: Case) => Promise<Run | undefined>} */
 async function onnxruntime(job) {
-  const { onnx, inputs } = formsOf(job);
+  const { onnx, inputs, dtype } = formsOf(job);
   // It runs the other dtypes on the CPU.
   if (!onnx || !areAll(inputs, 'float16', 'float32', 'int32')) return undefined;
   const device = await onnxDevice();
-  const resultDType = onnx.dtype ?? job.dtype;
+  const resultDType = onnx.dtype ?? dtype;
   const session = await onnxSession(onnx, inputs, { dtype: resultDType, shape: job.shape });
   const buffers = inputs.map((input, place) => filled(device, input, place));
   const dst = storage(device, product(job.shape) * widthOf(resultDType));
@@ -132,7 +136,7 @@ export async function jaxDevice() {
 
 /** @type {(job: Case) => Promise<Run | undefined>} */
 async function jaxjs(job) {
-  const { jax: compute, fuses, inputs } = formsOf(job);
+  const { jax: compute, fuses, inputs, dtype } = formsOf(job);
   if (!compute || !areAll(inputs, 'float16', 'float32', 'int32')) return undefined;
   const device = await jaxDevice();
   const xs = inputs.map((input, place) => {
@@ -147,7 +151,7 @@ async function jaxjs(job) {
   return {
     device,
     inputs,
-    resultDType: widthOf(job.dtype) === 1 ? 'int32' : job.dtype,
+    resultDType: dtype === 'bool' ? 'int32' : dtype,
     once() {
       last?.y.dispose();
       const y = call(...xs.map((x) => x.ref));

@@ -6,7 +6,7 @@ import { fill, storage, submit, vectorKernel } from '../page/raw.js';
 import { options } from '../page/tasks.js';
 import { formulaRunner } from './formula.js';
 
-/** @import { Tensor } from 'restride' */
+/** @import { Gpu, Tensor } from 'restride' */
 /** @import { Case, Input, Run } from '../types.js' */
 
 export const gpu = await init({ kernels: options.kernels ?? 'tuned' });
@@ -31,38 +31,63 @@ export function reserve(jobs) {
 /** @type {(buffer: Tensor, layout: Input) => Tensor} */
 const viewOf = (buffer, { dtype, shape }) => buffer.view(dtype).asStrided({ shape });
 
-/** @type {(job: Case) => { once: () => void, output: Tensor }} */
-function callOf(job) {
-  const output = buffers['inPlace' in job && job.inPlace ? 1 : 0];
+/** @type {(context: Gpu, job: Case, buffers: Tensor[]) => { out: Tensor, call: () => Tensor }} */
+function callOf(context, job, [output, ...inputs]) {
+  const { dtype, shape } = job;
   if ('from' in job) {
-    const src = buffers[1].view(job.dtype).asStrided({ shape: job.shape, ...job.from });
-    const dst = output.view(job.dtype).asStrided({ shape: job.shape, ...job.to });
-    return { output, once: () => dst.set(src) };
+    const src = inputs[0].view(dtype).asStrided({ shape, ...job.from });
+    const out = output.view(dtype).asStrided({ shape, ...job.to });
+    return { out, call: () => (out.set(src), out) };
   }
-  const inputs = job.inputs.map((input, k) => viewOf(buffers[k + 1], input));
-  const [run, out] = [formulaRunner(gpu, job, inputs), viewOf(output, job)];
-  return { output, once: () => run(out) };
+  const run = formulaRunner(
+    context,
+    job,
+    job.inputs.map((input, k) => viewOf(inputs[k], input)),
+  );
+  const out = viewOf(job.inPlace ? inputs[0] : output, job);
+  return { out, call: () => run(out) };
 }
 
+/** @type {Gpu | undefined} */
+let compiler;
+
 /**
- * A case that fails here fails again when it is timed, and is reported then.
+ * Under 'tuned', kernels compile one by one. A context with the default settings compiles them side by side, and the
+ * browser then has them ready. A case that fails here fails again when it is timed, and is reported then.
  * @param {Case[]} jobs
  */
-export const compileAhead = (jobs) =>
-  Promise.allSettled(
+export async function compileAhead(jobs) {
+  if (options.kernels) return;
+  const context = (compiler ??= await init({ device, cacheBytes: 0 }));
+  const borrowed = buffers.map(({ buffer, shape }) => context.wrap(buffer, { dtype: 'uint8', shape }));
+  await Promise.allSettled(
     jobs.map(async (job) => {
-      const program = gpu.record(callOf(job).once);
+      const program = context.record(callOf(context, job, borrowed).call);
       await program.compile().finally(() => program.dispose());
     }),
   );
+  borrowed.forEach((tensor) => tensor.dispose());
+}
 
 /** @type {(job: Case) => Run} */
 export function restride(job) {
-  const { once, output } = callOf(job);
+  const { out, call } = callOf(gpu, job, buffers);
   const reset = () => inputsOf(job).forEach((input, k) => fill(device, buffers[k + 1].buffer, input, k));
   submit(device, (encoder) => encoder.clearBuffer(buffers[0].buffer));
   reset();
-  return { device, once, result: () => output.buffer, reset: output === buffers[0] ? undefined : reset };
+  let last = out;
+  const done = () => last === out || last.dispose();
+  return {
+    device,
+    once() {
+      done();
+      last = call();
+      gpu.flush();
+    },
+    result: () => last.buffer,
+    reset: 'inPlace' in job && job.inPlace ? reset : undefined,
+    done,
+  };
 }
 
 /**

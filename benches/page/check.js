@@ -45,31 +45,38 @@ async function checkMove({ shape, dtype, from, to }, { device, result }) {
 
 const [WINDOWS, WINDOW_LENGTH] = [16, 256];
 
+/** @type {WeakMap<Computation, Record<string, number[][]>>} By the inputs' dtypes, which most contestants share. */
+const expectations = new WeakMap();
+
 /**
  * Windows spread from the first element to the last, on the CPU.
  * @param {Computation} job @param {Run} run
  */
 async function checkComputation(job, { device, result, inputs = job.inputs, resultDType = job.dtype }) {
-  const oracle = job.oracle(inputs);
+  const [oracle, buffer] = [job.oracle(inputs), result()];
   const [size, width, tolerance] = [product(job.shape), widthOf(resultDType), job.tolerance ?? oracle.tolerance];
   const [windows, longest] = job.windows ?? [WINDOWS, WINDOW_LENGTH];
   const length = Math.min(size, longest);
-  const starts = [
-    ...new Set(Array.from({ length: windows }, (_, k) => Math.round((k * (size - length)) / (windows - 1)))),
-  ];
+  const count = Math.min(windows, Math.floor(size / length));
+  const starts = Array.from({ length: count }, (_, k) => Math.round((k * (size - length)) / (count - 1 || 1)));
   // Copies move whole words, so a range holds its window and up to a word beside it.
-  const bytes = Math.min(4 * Math.ceil((length * width) / 4) + (width < 4 ? 4 : 0), result().size);
-  const firsts = starts.map((start) => Math.min(4 * Math.floor((start * width) / 4), result().size - bytes));
-  const read = numbersIn(resultDType, await readRanges(device, result(), firsts, bytes));
+  const bytes = Math.min(4 * Math.ceil((length * width) / 4) + (width < 4 ? 4 : 0), buffer.size);
+  const firsts = starts.map((start) => Math.min(4 * Math.floor((start * width) / 4), buffer.size - bytes));
+  const read = numbersIn(resultDType, await readRanges(device, buffer, firsts, bytes));
+
+  const known = expectations.get(job) ?? {};
+  expectations.set(job, known);
+  const work = (/** @type {number} */ start) => Array.from({ length }, (_, i) => oracle.element(start + i));
+  const expected = (known[inputs.map(({ dtype }) => dtype).join()] ??= starts.map(work));
   // Inexact arithmetic may fall either side of a whole number.
-  const leastSlack = job.dtype.includes('float') ? tolerance : Math.ceil(tolerance);
-  starts.forEach((start, k) => {
-    for (let index = start; index < start + length; index++) {
-      const [got, wanted] = [read(index + (k * bytes - firsts[k]) / width), oracle.element(index)];
+  const leastSlack = resultDType.includes('float') ? tolerance * (job.typical ?? 1) : Math.ceil(tolerance);
+  starts.forEach((start, k) =>
+    expected[k].forEach((wanted, i) => {
+      const got = read(start + i + (k * bytes - firsts[k]) / width);
       if (!(Math.abs(got - wanted) <= Math.max(tolerance * Math.abs(wanted), leastSlack)))
-        throw new Error(`element ${index} is ${got}, not ${wanted}`);
-    }
-  });
+        throw new Error(`element ${start + i} is ${got}, not ${wanted}`);
+    }),
+  );
 }
 
 /** @type {(job: Move | Computation, run: Run) => Promise<void>} */

@@ -2,10 +2,11 @@
 
 import { init } from 'restride';
 import { FIRST_CALLS } from '../cases/first.js';
-import { arePlanes, picture, tfjsPlanes } from '../cases/picture.js';
+import { arePlanes, picture } from '../cases/picture.js';
 import { allocating } from '../contestants/allocating.js';
 import { firstByHand, requestDevice } from '../contestants/by-hand.js';
-import { onnxDevice, onnxSession, ort, PEERS, tf, tfjsBackend, tfjsFlush } from '../contestants/peers.js';
+import { byOnnx, byRestride, byTfjs } from '../contestants/frames.js';
+import { PEERS } from '../contestants/peers.js';
 import { check } from './check.js';
 import { compiles } from './compiles.js';
 import { wallTime } from './race.js';
@@ -14,7 +15,7 @@ import { filled } from './raw.js';
 /** @import { Gpu } from 'restride' */
 /** @import { Case, Run, Task, Trial } from '../types.js' */
 
-const [WIDTH, HEIGHT, SIDE] = [640, 480, 224];
+const SIZES = { width: 640, height: 480, side: 224 };
 
 /** @type {Promise<Gpu> | undefined} */
 let gpuOnce;
@@ -30,53 +31,29 @@ const RUNS = {
   'by hand': async (job) => firstByHand(await (deviceOnce ??= requestDevice()), job),
 };
 
-/**
- * `call` submits its work, and gives the way to read its planes.
- * @type {(device: GPUDevice, call: () => Promise<() => Promise<unknown>>) => Trial}
- */
-function resizeTrial(device, call) {
-  /** @type {() => Promise<unknown>} */
-  let read;
-  return {
-    device,
-    once: async () => (read = await call()),
-    async check() {
-      if (!arePlanes(/** @type {Float32Array} */ (await read()), SIDE)) throw new Error('its result is wrong');
-    },
-  };
-}
-
-/** @type {Record<string, ((frame: ImageBitmap) => Promise<Trial>) | undefined>} */
-const RESIZES = {
-  async restride(frame) {
-    const gpu = await readyGpu();
-    return resizeTrial(gpu.device, async () => {
-      const y = gpu.fromImage(frame, { width: SIDE, height: SIDE });
-      gpu.flush();
-      return () => y.read();
-    });
-  },
-  async 'TensorFlow.js'(frame) {
-    const backend = await tfjsBackend();
-    return resizeTrial(backend.device, async () => {
-      const y = tfjsPlanes(tf, frame, SIDE);
-      tfjsFlush(backend);
-      return () => y.data();
-    });
-  },
-  async 'ONNX Runtime Web'(frame) {
-    const shape = [1, 3, SIDE, SIDE];
-    const session = await onnxSession(
-      { constants: { sizes: shape.map(BigInt) }, nodes: [['Resize', ['x', '', '', 'sizes'], 'y', { mode: 'linear' }]] },
-      { dtype: 'float32', shape: [1, 3, HEIGHT, WIDTH] },
-      { dtype: 'float32', shape },
-    );
-    return resizeTrial(await onnxDevice(), async () => {
-      const { y } = await session.run({ x: await ort.Tensor.fromImage(frame, {}) });
-      return () => y.getData();
-    });
-  },
+/** @type {Record<string, ((sizes: typeof SIZES) => Promise<import('../contestants/frames.js').Converter>) | undefined>} */
+const CONVERTERS = {
+  restride: async (sizes) => byRestride(await readyGpu(), sizes),
+  'TensorFlow.js': byTfjs,
+  'ONNX Runtime Web': byOnnx,
 };
+
+/** @type {(contestant: string) => Promise<Trial | undefined>} */
+async function imageTrial(contestant) {
+  const converter = await CONVERTERS[contestant]?.(SIZES);
+  const bitmap = await createImageBitmap(picture(SIZES.width, SIZES.height));
+  /** @type {import('../contestants/frames.js').Read} */
+  let read;
+  return (
+    converter && {
+      device: converter.device,
+      once: async () => (read = await converter.convert(bitmap)),
+      async check() {
+        if (!arePlanes(await read(), SIZES.side)) throw new Error('its result is wrong');
+      },
+    }
+  );
+}
 
 /** @type {(name: string, contestant: string, prepare: () => Promise<Trial | undefined>) => Task} */
 const firstCall = (name, contestant, prepare) => ({
@@ -103,7 +80,5 @@ export const firstCalls = (contestant) => [
       return run && { ...run, check: () => check(job, run) };
     }),
   ),
-  firstCall(`resize a ${WIDTH}x${HEIGHT} bitmap to ${SIDE}x${SIDE} planes`, contestant, async () =>
-    RESIZES[contestant]?.(await createImageBitmap(picture(WIDTH, HEIGHT))),
-  ),
+  firstCall('a 640x480 bitmap to 224x224 planes', contestant, () => imageTrial(contestant)),
 ];

@@ -10,8 +10,8 @@ import { isWanted, options } from './tasks.js';
 /** @import { Case, Row, Run, Task } from '../types.js' */
 
 const REPEATS = 15;
-/** A slow contestant repeats for about this long, and at least three times. */
-const PATIENCE_MICROS = 1e5;
+/** A slow contestant repeats for only about this long. */
+const PATIENCE_MICROS = 5e4;
 /** The cases whose kernels compile side by side. Each holds its temporaries meanwhile. */
 const COMPILED_TOGETHER = 12;
 
@@ -26,8 +26,9 @@ async function warmUp() {
 /** @param {Run} run */
 async function time(run) {
   await wallTime(run, 1);
-  const fitting = Math.floor((options.scale * PATIENCE_MICROS) / (await wallTime(run, 1)));
-  const repeats = Math.min(Math.max(fitting, 3), REPEATS);
+  const wall = await wallTime(run, 1);
+  const repeats = Math.min(Math.floor((options.scale * PATIENCE_MICROS) / wall), REPEATS);
+  if (!repeats) return { wall, ...(await gpuTime(run, 1)) };
   await warmUp();
   const times = { wall: await wallTime(run, repeats), ...(await gpuTime(run, repeats)) };
   lastBusy = performance.now();
@@ -39,6 +40,7 @@ async function measure(job, contestant, run) {
   if (!run) return { name: job.name, times: {} };
   try {
     const { labels, ...timing } = await time(run);
+    if (!labels.length && contestant in PEERS) throw new Error('it ran on the CPU');
     if (run.reset) {
       run.reset();
       await run.once();

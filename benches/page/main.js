@@ -3,17 +3,19 @@
 import './meter.js';
 import { GROUPS } from '../cases/groups.js';
 import { gpu } from '../contestants/restride.js';
-import { image, transfers } from './calls.js';
+import { frames, photos } from './images.js';
 import { besideACopy } from './kernels.js';
 import { offer, options } from './tasks.js';
+import { transfers } from './transfers.js';
 
 const large = Object.entries(GROUPS).map(([group, cases]) => [group, () => besideACopy(cases(options))]);
 const { vendor, architecture, description } = gpu.device.adapterInfo;
 offer(
   {
     ...Object.fromEntries(large),
-    image: () => [{ name: 'image', run: image }],
-    transfers: () => [{ name: 'transfers', run: transfers }],
+    resize: () => [...besideACopy(GROUPS.resize(options)), ...photos()],
+    image: frames,
+    transfers,
   },
   { adapter: description || `${vendor} ${architecture}` },
 );

@@ -4,7 +4,7 @@ import { median } from '../figures.js';
 
 /** @import { Row, Turn } from '../types.js' */
 
-const WARM_UP_ROUNDS = 2;
+export const WARM_UP_ROUNDS = 2;
 /** A contestant that has used this long stops at three timed rounds. */
 const PATIENCE_MS = 2500;
 

@@ -29,9 +29,10 @@ const compiled = new WeakMap();
 
 /**
  * A function that runs `body` for each `i` below `threads`, in one or more dispatches of one pass.
- * @param {GPUDevice} device @param {string} header @param {string} body @param {GPUBuffer[]} buffers @param {number} threads
+ * @param {GPUDevice} device @param {string} header @param {string} body
+ * @param {(GPUBuffer | GPUTextureView | GPUExternalTexture)[]} resources @param {number} threads
  */
-export function kernel(device, header, body, buffers, threads) {
+export function kernel(device, header, body, resources, threads) {
   const code = `${header}
     @compute @workgroup_size(256)
     fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) grid: vec3u) {
@@ -45,7 +46,10 @@ export function kernel(device, header, body, buffers, threads) {
   compiled.set(device, cache.set(code, pipeline));
   const group = device.createBindGroup({
     layout: pipeline.getBindGroupLayout(0),
-    entries: buffers.map((buffer, binding) => ({ binding, resource: { buffer } })),
+    entries: resources.map((each, binding) => ({
+      binding,
+      resource: each instanceof GPUBuffer ? { buffer: each } : each,
+    })),
   });
   const rows = Math.ceil(threads / 256 / 65535);
   return (dispatches = 1) =>

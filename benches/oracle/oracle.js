@@ -1,7 +1,9 @@
 // restride's calls on the CPU, one element at a time, so that a case is written once and checks itself.
 // It has only what the cases use, and shares no code with any contestant.
 
-import { denseStrides, permuted, product } from './cases/moves.js';
+import { denseStrides, permuted, product } from '../cases/moves.js';
+import { counted, FOLDS, largest, lazily, nonzeroPositions, reduced, scanned } from './consumers.js';
+import { resampled } from './resize.js';
 
 /** @typedef {(at: number[]) => number} Lookup */
 /** @typedef {Oracle | number} Operand */
@@ -50,12 +52,14 @@ export class Oracle {
     this.shape = shape;
     this.at = at;
     this.tolerance = tolerance;
+    this.element = (/** @type {number} */ index) => at(coordinates(shape, index));
   }
 
   /** @type {(dtype: string, shape: number[], element: (index: number) => number, tolerance?: number) => Oracle} */
   static dense(dtype, shape, element, tolerance) {
     const strides = denseStrides(shape);
-    return new Oracle(dtype, shape, (at) => element(at.reduce((sum, i, k) => sum + i * strides[k], 0)), tolerance);
+    const lookup = (/** @type {number[]} */ at) => element(at.reduce((sum, i, k) => sum + i * strides[k], 0));
+    return Object.assign(new Oracle(dtype, shape, lookup, tolerance), { element });
   }
 
   /** @type {(sources: Oracle[], value: (...values: number[]) => number, dtype?: string) => Oracle} */
@@ -86,11 +90,6 @@ export class Oracle {
       sources.map((source) => source.unsqueeze(axis)),
       axis,
     );
-
-  /** @param {number} index */
-  element(index) {
-    return this.at(coordinates(this.shape, index));
-  }
 
   /** @param {number[]} shape @param {(at: number[]) => number[]} place */
   moved(shape, place) {
@@ -173,25 +172,78 @@ export class Oracle {
     return this.maximum(low).minimum(high);
   }
 
-  /**
-   * @param {number | number[]} axes @param {string} dtype
-   * @param {(length: number, element: (index: number) => number) => number} fold
-   */
-  reduce(axes, dtype, fold) {
-    const gone = [axes].flat();
-    const kept = this.shape.map((_, k) => k).filter((k) => !gone.includes(k));
-    const [ordered, inner] = [this.permute(...kept, ...gone), permuted(this.shape, gone)];
-    /** @type {Lookup} */
-    const lookup = (at) => fold(product(inner), (index) => ordered.at(at.concat(coordinates(inner, index))));
-    return new Oracle(dtype, permuted(this.shape, kept), lookup, this.tolerance);
+  exp() {
+    return Oracle.map([this], Math.exp);
+  }
+
+  /** @param {number} threshold */
+  gt(threshold) {
+    const bound = stored(this.dtype, threshold);
+    return Oracle.dense('bool', this.shape, (index) => Number(this.element(index) > bound));
+  }
+
+  /** @param {number | number[]} axes @param {import('./consumers.js').Fold} fold */
+  reduce(axes, fold, dtype = this.dtype, tolerance = 0) {
+    const shape = this.shape.filter((_, axis) => ![axes].flat().includes(axis));
+    return Oracle.dense(dtype, shape, reduced(this.element, this.shape, [axes].flat(), fold), tolerance);
+  }
+
+  min = (/** @type {number[]} */ axes) => this.reduce(axes, FOLDS.min);
+  max = (/** @type {number[]} */ axes) => this.reduce(axes, FOLDS.max);
+  any = this.max;
+  argmax = (/** @type {number} */ axis) => this.reduce(axis, FOLDS.argmax, 'int32');
+  sum = (/** @type {number[]} */ axes) =>
+    this.reduce(axes, FOLDS.sum, this.dtype in TOLERANCES ? this.dtype : 'uint64', TOLERANCES[this.dtype]);
+
+  /** @param {number[]} axes */
+  mean(axes) {
+    const [dtype, length] = [this.dtype in TOLERANCES ? this.dtype : 'float32', product(permuted(this.shape, axes))];
+    return this.reduce(axes, (forEach) => FOLDS.sum(forEach) / length, dtype, TOLERANCES[dtype]);
   }
 
   /** @param {number} axis */
-  argmax(axis) {
-    return this.reduce(axis, 'int32', (length, element) => {
-      let best = 0;
-      for (let k = 1; k < length; k++) if (element(k) > element(best)) best = k;
-      return best;
+  cumsum(axis) {
+    return Oracle.dense(this.dtype, this.shape, scanned(this.element, this.shape, axis), TOLERANCES[this.dtype]);
+  }
+
+  flatnonzero() {
+    const size = product(this.shape);
+    return { indices: Oracle.dense('int32', [size], nonzeroPositions(this.element, size)) };
+  }
+
+  /** @param {number} bins @param {{ range: number[] }} options */
+  histogram(bins, { range }) {
+    return Oracle.dense('uint32', [bins], counted(this.element, product(this.shape), bins, range));
+  }
+
+  /** @param {number} k */
+  topk(k) {
+    const length = this.shape[this.shape.length - 1];
+    return { values: Oracle.dense(this.dtype, this.shape.with(-1, k), largest(this.element, length, k)) };
+  }
+
+  /**
+   * What `put` of these rows leaves in a tensor of their shape.
+   * @param {Oracle} indices A permutation.
+   */
+  scattered(indices) {
+    const origin = lazily(() => {
+      const rows = new Int32Array(this.shape[0]);
+      for (let row = 0; row < rows.length; row++) rows[indices.element(row)] = row;
+      return rows;
     });
+    return this.moved(this.shape, (at) => at.with(0, origin(at[0])));
+  }
+
+  /** @param {number[]} sizes @param {{ axes: number[], filter: string }} options */
+  resize(sizes, { axes, filter }) {
+    const isBytes = this.dtype === 'uint8';
+    let { shape, element } = this;
+    for (const k of [1, 0]) {
+      element = resampled(element, shape, axes[k], sizes[k], filter, isBytes);
+      shape = shape.with(axes[k], sizes[k]);
+    }
+    // The peers place their taps in float32, which on a wide image is only good to a thousandth of a pixel.
+    return Oracle.dense(this.dtype, shape, element, isBytes ? 0 : 1e-2);
   }
 }

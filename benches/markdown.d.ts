@@ -1,0 +1,2 @@
+// bundle.js makes a module of a page's code blocks.
+declare module '*.md';
