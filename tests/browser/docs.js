@@ -10,6 +10,7 @@ export const joining = () => import('../../docs/joining.md');
 export const maths = () => import('../../docs/maths.md');
 export const reductions = () => import('../../docs/reductions.md');
 export const indexing = () => import('../../docs/indexing.md');
+export const images = () => import('../../docs/images.md');
 export const memory = () => import('../../docs/memory.md');
 export const programs = () => import('../../docs/programs.md');
 export const kernels = () => import('../../docs/kernels.md');

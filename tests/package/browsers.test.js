@@ -98,9 +98,9 @@ describe('the manual', () => {
   });
 
   test('has every method in its index and in an example', () => {
-    const types = ['gpu', 'source', 'program', 'kernel'].map((name) => readFileSync(`dist/types/${name}.d.ts`, 'utf8'));
+    const classes = ['gpu', 'views', 'maths', 'source', 'tensor', 'program', 'kernel'];
+    const types = classes.map((name) => readFileSync(`dist/types/${name}.d.ts`, 'utf8'));
     const methods = [...types.join('').matchAll(/^ {4}(?:get )?(\w+)[(<]/gm)].map(([, name]) => name);
-    assert.ok(methods.includes('permute'));
     const [index, examples] = [readFileSync('docs/api.md', 'utf8'), pages.flatMap(blocksOf).join('')];
     assert.deepEqual(
       methods.filter((name) => !index.includes(`\`${name}\``) || !new RegExp(`\\.${name}\\b`).test(examples)),

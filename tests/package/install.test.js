@@ -62,13 +62,15 @@ const tool = (name) => join(apps, 'node_modules/.bin', name);
 const browser = await launch('chromium');
 after(() => browser.close().then(() => rmSync(root, { recursive: true })));
 
-async function expectTranspose(url) {
+async function expectTitle(url, title) {
   const page = await browser.newPage();
   await page.goto(url);
   await page.waitForFunction('document.title', { timeout: 90_000 });
-  assert.equal(await page.title(), '1,4,2,5,3,6');
+  assert.equal(await page.title(), title);
   await page.close();
 }
+
+const expectTranspose = (url) => expectTitle(url, '1,4,2,5,3,6');
 
 async function fromFolder(folder, path = '') {
   const server = await serve(folder);
@@ -117,6 +119,17 @@ test("a tensor's dtype decides what it reads as, and no type is any", () => {
       exactly<Float16Array>()(await gpu.zeros([1]).cast('float16').copy().read());
       exactly<Int32Array>()(await gpu.zeros([1], 'uint8').argmax(0).read());
       exactly<Uint8Array>()(await gpu.fromImage(new ImageData(1, 1), { dtype: 'uint8' }).read());
+      const bytes = gpu.zeros([2], 'uint8');
+      exactly<bigint>()(await bytes.sum().item());
+      exactly<Float32Array>()(await bytes.mean().read());
+      exactly<Int32Array>()(await bytes.cumsum(0, { dtype: 'int32' }).read());
+      exactly<boolean>()(await bytes.gt(1).any().item());
+      exactly<Uint8Array>()(await gpu.where(bytes.eq([0, 1]), 0, bytes).topk(1).values.read());
+      exactly<Uint8Array>()(await gpu.transform({ bytes }, 'bytes').read());
+      // @ts-expect-error: a view has no mapping
+      gpu.fromImage(new ImageData(1, 1)).squeeze(0).mapping;
+      // @ts-expect-error: the output has another name
+      gpu.kernel({ outputs: { y: 'uint8' }, body: '' }).run({ z: bytes });
       // @ts-expect-error: the dtypes differ
       gpu.zeros([1], 'int8').set(gpu.zeros([1], 'float32'));`,
   });
@@ -135,6 +148,16 @@ test('Vite, as a dev server and built', async () => {
   await fromServer(folder, tool('vite'), ['--host', '127.0.0.1']);
   run(folder, tool('vite'), 'build');
   await fromFolder(join(folder, 'dist'));
+});
+
+test('the tutorial, with its own page and under Vite', async () => {
+  const tutorial = readFileSync('docs/tutorial.md', 'utf8');
+  const code = [...tutorial.matchAll(/^```js\n(.*?)^```$/gms)].map(([, block]) => block).join('\n');
+  const folder = write('apps/tutorial', {
+    'index.html': /^echo '(.*)' > index\.html$/m.exec(tutorial)[1],
+    'main.js': `${code} document.title = \`\${canvas.isConnected},\${canvas.width}\`;`,
+  });
+  await fromServer(folder, tool('vite'), ['--host', '127.0.0.1'], (url) => expectTitle(url, 'true,256'));
 });
 
 test('webpack', async () => {
