@@ -4,6 +4,8 @@ import { setTimeout } from 'node:timers/promises';
 import { launch } from '../scripts/browser.js';
 
 const SECONDS_TO_CLOSE = 5;
+/** One broken shader is reported again by every case that uses it, which would bury the results. */
+const MOST_ERRORS_SHOWN = 4;
 
 /** @type {<T>(seconds: number, work: Promise<T>) => Promise<T>} */
 const within = (seconds, work) =>
@@ -20,6 +22,7 @@ export class Tab {
   /** @type {{ url: string, page: import('puppeteer-core').Page } | undefined} */
   #shown;
   #launch;
+  #errors = 0;
   /** For each call. */
   seconds;
 
@@ -42,13 +45,18 @@ export class Tab {
       await this.close();
       this.#browser = await this.#launch();
       const page = await this.#browser.newPage();
-      page.on('pageerror', (error) => console.error(error));
-      page.on('console', (message) => message.type() === 'error' && console.error(message.text().slice(0, 400)));
+      page.on('pageerror', (error) => this.#report(error));
+      page.on('console', (message) => message.type() === 'error' && this.#report(message.text()));
       await page.goto(url);
       await page.waitForFunction('globalThis.bench', { polling: 20 });
       this.#shown = { url, page };
     }
     return within(this.seconds, this.#shown.page.evaluate(script));
+  }
+
+  /** @param {unknown} error */
+  #report(error) {
+    if (this.#errors++ < MOST_ERRORS_SHOWN) console.error(String(error).slice(0, 400));
   }
 
   async version() {

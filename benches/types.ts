@@ -67,8 +67,8 @@ export interface Elementwise {
   value: (...inputs: number[]) => number;
 }
 
-// eslint-disable-next-line @typescript-eslint/no-explicit-any -- A case gives its dtypes as data.
-type AnyTensor = Tensor<any>;
+/** A case gives its dtypes as data, and this type fits beside any. */
+type AnyTensor = Tensor<never>;
 
 /** What a formula works on: restride's objects when it is timed, and the oracle's when it is checked. */
 export interface Scope {

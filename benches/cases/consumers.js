@@ -112,7 +112,12 @@ const put = (dtype, rows, length) =>
   computation(
     `put of ${dtype} ${rows}x${length} rows`,
     [input(dtype, rows, length), { dtype: 'int32', shape: [rows], values: (i) => (i * 7919) % rows }],
-    ({ a, b, out }) => /** @type {typeof a} */ (out.put(b, a, 0), out),
+    ({ a, b, out }) => {
+      /** @type {typeof a} */
+      const dst = out;
+      dst.put(b, a, 0);
+      return dst;
+    },
     {
       oracle(inputs) {
         const [source, indices] = oraclesOf(inputs);
