@@ -83,7 +83,7 @@ fn run_thread(thread: u32, index: u32) {
         }
     }
     workgroupBarrier();
-    for (var slot = index; slot < SLOTS; slot += THREADS) {
+    for (var slot = index; slot < u32(SLOTS); slot += THREADS) {
         let key = range.least + (slot - vec2u(range.least).x) % 256u;
         add_to_bin(select(i32(slot), bin_of(key, range), BY_VALUE == 1), atomicLoad(&slots[slot]));
     }

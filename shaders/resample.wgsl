@@ -54,7 +54,7 @@ fn run_thread(thread: u32, index: u32) {
     let results_left = min(result_end - result_at(start), RESULTS);
 
     // A store is one line's outputs, or else all the outputs with their lines side by side.
-    var stores: array<array<u32, STORED>, STORES>;
+    var stores: array<array<Value, STORED>, STORES>;
     for (var output = 0; output < OUTPUTS; output++) {
         var sums: Sums;
         resample(start, weights_at(start) + min(output, outputs_left - 1), &sums);

@@ -1,6 +1,8 @@
 //! The library's operations, as pure functions from sources to a recording.
 
 pub(crate) mod assembly;
+#[cfg(test)]
+mod coverage;
 pub(crate) mod cumsum;
 #[cfg(all(target_arch = "wasm32", feature = "js"))]
 pub(crate) mod draw;

@@ -12,8 +12,8 @@ use crate::tokens::Tokens;
 use fastrand::Rng;
 use std::collections::BTreeSet;
 
-const TUNED: Limits = Limits { small_bytes: 0, ..Limits::DEFAULT };
-const TINY: Limits = Limits { binding_bytes: 1024, storage_buffers: 4, workgroups_per_axis: 2, ..TUNED };
+pub(crate) const TUNED: Limits = Limits { small_bytes: 0, ..Limits::DEFAULT };
+pub(crate) const TINY: Limits = Limits { binding_bytes: 1024, storage_buffers: 4, workgroups_per_axis: 2, ..TUNED };
 
 /// A view of this shape, in a buffer of its own with another order of axes, gaps and flips.
 fn random_tensor(rng: &mut Rng, id: i64, shape: &[i64], dtype: DType) -> View {
@@ -31,7 +31,7 @@ fn random_tensor(rng: &mut Rng, id: i64, shape: &[i64], dtype: DType) -> View {
     View { memory: Memory::padded(id, (3 + stride) * dtype.width()), dtype, layout, atomic: false }
 }
 
-fn random_case(seed: u64) -> (View, Expr) {
+pub(crate) fn random_case(seed: u64) -> (View, Expr) {
     let rng = &mut Rng::with_seed(seed);
     let extents: &[i64] = [&[16, 32, 48][..], &[3, 4, 32, 64], &[2, 5, 7, 31, 67]][rng.usize(..3)];
     let parent: Vec<i64> = (0..rng.usize(1..4)).map(|_| extents[rng.usize(..extents.len())]).collect();
@@ -104,7 +104,7 @@ fn bytes_of(name: &str, tokens: &[&str]) -> usize {
 
 /// WebKit has miscompiled constructors called through an alias (its pull request 73375), large
 /// returned values (73518), and `vec3` in buffers.
-fn assert_suits_safari(wgsl: &str) {
+pub(crate) fn assert_suits_safari(wgsl: &str) {
     let tokens: Vec<&str> = Tokens::new(wgsl).map(|(_, token)| token).collect();
     for (at, three) in tokens.windows(3).enumerate() {
         match three {
@@ -118,7 +118,7 @@ fn assert_suits_safari(wgsl: &str) {
     }
 }
 
-fn assert_is_tidy(wgsl: &str) {
+pub(crate) fn assert_is_tidy(wgsl: &str) {
     assert!(wgsl.lines().all(|line| line.len() <= 120) && wgsl.contains("\n    "), "{wgsl}");
     let tokens: Vec<&str> = Tokens::new(wgsl).map(|(_, token)| token).collect();
     for pair in tokens.windows(2).filter(|pair| pair[0] == "fn" && pair[1] != "main") {
@@ -141,10 +141,6 @@ fn every_familys_wgsl_is_tidy_and_suits_safari() {
         let (dst, source) = random_case(seed);
         check(record(&dst, &source, TUNED, tuning));
     }
-    let mut plan = Plan::new(TUNED, Tuning::TUNED);
-    let (candidates, best) = (plan.temporary(DType::Uint64, &[5000]), plan.temporary(DType::Int32, &[]));
-    plan.reduce(&best, &candidates.expr());
-    check(plan.recording);
-    let families = Family::ALL.map(Family::name).into_iter().chain(["general", "reduce"]);
+    let families = Family::ALL.map(Family::name).into_iter().chain(["general"]);
     assert_eq!(seen, families.collect());
 }

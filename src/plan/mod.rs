@@ -3,7 +3,7 @@
 mod choose;
 mod count;
 #[cfg(test)]
-mod coverage;
+pub(crate) mod coverage;
 mod lines;
 mod lookup;
 mod reduce;

@@ -116,15 +116,14 @@ impl Consumer {
 
     /// `store_value` and `store_values`, which finish the totals that they are given.
     fn write_stores(&self, dst: &Operand, out: &mut String) {
-        emit!(*out, "alias Total = {};", bits_type(self.finish[0].dtype.width()));
         if dst.width < 4 {
             *out += shader!("narrow_stores");
         } else {
-            emit!(*out, "fn store_value(position: i32, total: Total) {{\nlet element = finish(total);");
+            emit!(*out, "fn store_value(position: i32, total: Value) {{\nlet element = finish(total);");
             dst.store_element("position", "element", out);
             emit!(*out, "}}");
         }
-        emit!(*out, "fn store_values(position: i32, spacing: i32, count: i32, totals: array<Total, STORED>) {{");
+        emit!(*out, "fn store_values(position: i32, spacing: i32, count: i32, totals: array<Value, STORED>) {{");
         if self.stores_whole || dst.width < 4 && self.stored * dst.width % 4 == 0 {
             let is_whole = "count >= STORED && spacing == 1 && position * WIDTH % 4 == 0";
             emit!(*out, "{}{{", if self.stores_whole { String::new() } else { format!("if ({is_whole}) ") });
