@@ -69,5 +69,5 @@ fn main(
     @builtin(local_invocation_index) lane: u32,
 ) {
     load_axes();
-    run_thread(group.y * grid.x + group.x, lane);
+    start_thread(group.y * grid.x + group.x, lane, grid.z);
 }

@@ -20,7 +20,15 @@ fn shift_to_even(m: u32, by: u32) -> u32 {
     return (m + (1u << (by - 1u)) - 1u + ((m >> by) & 1u)) >> by;
 }
 
+// A constant in each branch of a kernel that asks halves.wgsl, and else false.
+var<private> halves_are_exact: bool;
+// 0xffff. Some compilers drop a conversion there and back, unless what they cannot know comes between.
+var<private> half_mask: u32;
+
 fn float16_to_f32(h: u32) -> u32 {
+    if (halves_are_exact) {
+        return bitcast<u32>(unpack2x16float(h).x);
+    }
     let m = h & 0x7fffu;
     let subnormal = bitcast<u32>(f32(m) * 0x1p-24f);
     let normal = (m << 13u) + select(112u << 23u, 224u << 23u, m >= 0x7c00u);
@@ -28,6 +36,9 @@ fn float16_to_f32(h: u32) -> u32 {
 }
 
 fn f32_to_float16(f: u32) -> u32 {
+    if (halves_are_exact) {
+        return pack2x16float(vec2f(bitcast<f32>(f), 0.0)) & half_mask;
+    }
     let m = f & ~SIGN_BIT;
     let normal = min(shift_to_even(m - (112u << 23u), 13u), select(0x7c00u, 0x7e00u, is_nan32(f)));
     // round() ties to even, and the sum leaves the result in the low bits.
@@ -40,7 +51,7 @@ fn bfloat16_to_f32(b: u32) -> u32 {
 }
 
 fn f32_to_bfloat16(f: u32) -> u32 {
-    return ((f >> 16u) & 0x8000u) | select(shift_to_even(f & ~SIGN_BIT, 16u), 0x7fc0u, is_nan32(f));
+    return select(f + 0x7fffu + ((f >> 16u) & 1u), (f & SIGN_BIT) | NAN_F32, is_nan32(f)) >> 16u;
 }
 
 // The float32 for a mantissa whose leading one is bit 63. Rounding to odd, not to nearest even,
@@ -104,6 +115,12 @@ fn f32_to_integer(f: u32, highest: u32, is_signed: bool) -> u32 {
     let m = f & ~SIGN_BIT;
     let whole = select(u32(bitcast<f32>(min(m, 0x4f7fffffu))), select(~0u, 0u, is_nan32(f)), m > 0x4f7fffffu);
     return select(min(whole, highest), 0u - min(whole, select(0u, highest + 1u, is_signed)), f >= SIGN_BIT);
+}
+
+// The same, to 8 or 16 unsigned bits. The sum leaves the result in its low bits.
+fn f32_to_short(f: u32, highest: u32) -> u32 {
+    let clipped = bitcast<f32>(select(0u, min(f, bitcast<u32>(f32(highest))), f <= INFINITE_F32));
+    return bitcast<u32>(floor(clipped) + 0x1p23f);
 }
 
 fn f64_to_integer(d: vec2u, highest: vec2u, is_signed: bool) -> vec2u {

@@ -11,6 +11,16 @@ fn key64(d: vec2u, flip: u32, gap: u32) -> vec2u {
     return select(key ^ vec2u(flip), vec2u(~0u), is_nan64(d));
 }
 
+// Whether the second float16 is the one to keep. As float32s they are not subnormal, so they compare exactly.
+fn second_half_wins(a: u32, b: u32, flip: u32) -> bool {
+    if (halves_are_exact) {
+        let x = unpack2x16float(a).x;
+        let y = unpack2x16float(b).x;
+        return ((a & 0x7fffu) <= 0x7c00u) & (select((x < y), (y < x), flip != 0u) | ((b & 0x7fffu) > 0x7c00u));
+    }
+    return key32(a << 16u, 0x7c000000u, flip, 0u) < key32(b << 16u, 0x7c000000u, flip, 0u);
+}
+
 fn keyed32(key: u32) -> u32 {
     return select(~key, key ^ SIGN_BIT, key >= SIGN_BIT);
 }

@@ -31,5 +31,5 @@ fn main(
     @builtin(num_workgroups) grid: vec3u,
     @builtin(local_invocation_index) index: u32,
 ) {
-    run_thread((group.y * grid.x + group.x) * THREADS + index, index % THREADS);
+    start_thread((group.y * grid.x + group.x) * THREADS + index, index % THREADS, grid.z);
 }

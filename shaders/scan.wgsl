@@ -54,7 +54,7 @@ fn run_thread(thread: u32, index: u32) {
                 }
             }
         }
-        var before: Joined;
+        var before = array<Value, JOINED>();
         join_lanes(index, &totals, &before);
         for (var k = 0; k < JOINED; k++) {
             var base: Results;

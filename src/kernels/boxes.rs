@@ -87,7 +87,8 @@ impl<'a> Boxes<'a> {
         if axes.len() < 2 || piece.task.main == 0 || width > 8 || axes[0].strides[0] * width > 16 || interleaves {
             return None;
         }
-        let shape = BoxShape::new(piece).filter(|_| piece.limits.workgroup_threads >= THREADS)?;
+        let shape =
+            BoxShape::new(piece).filter(|_| piece.limits.workgroup_threads >= THREADS && !piece.task.is_in_place)?;
         let (row_bytes, row_axes) = shape.row();
         let has_gaps = shape.sizes[..row_axes].iter().product::<i64>() * width < row_bytes;
         (row_bytes >= 8).then_some(Boxes { piece, shape, row_bytes, row_axes, has_gaps })

@@ -11,7 +11,10 @@ use crate::wgsl::{Access, GENERAL_THREADS, GeneralKernel, Word, place_rows};
 pub(crate) fn dispatch(piece: &Piece, limits: &Limits, reason: &'static str) -> Option<Dispatch> {
     let (task, mut space) = (piece.task, piece.space.clone());
     let mut table = Vec::new();
-    let (kernel, units) = if is_plain_move(&task.terms) && task.terms[0].op == (Op::Load { atomic: false }) {
+    let (kernel, units) = if is_plain_move(&task.terms)
+        && task.terms[0].op == (Op::Load { atomic: false })
+        && !piece.shares_destination(1)
+    {
         let width = into_words(&mut space, piece.width(0));
         (GeneralKernel::Moves, push_entry(&mut table, &space, width, false))
     } else {

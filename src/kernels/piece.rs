@@ -103,6 +103,12 @@ impl Piece<'_> {
         access
     }
 
+    /// One dispatch cannot bind a buffer for both reading and writing, so such an input is loaded through the destination.
+    pub fn shares_destination(&self, operand: usize) -> bool {
+        let identity = |operand: usize| self.windows[operand].map(|window| window.memory.identity);
+        identity(operand) == identity(0)
+    }
+
     /// The destination's access, and then each input's.
     pub fn accesses(&self, dst: Access, block: &[Axis], outer: Option<&[Axis]>) -> Vec<Access> {
         let mut accesses = vec![dst];
@@ -111,8 +117,11 @@ impl Piece<'_> {
         let whole =
             |operand: usize| self.windows[operand].filter(Window::is_whole).map(|window| window.memory.identity);
         for operand in 1..accesses.len() {
-            let via =
-                (1..operand).find(|&other| whole(other).is_some() && whole(other) == whole(operand)).unwrap_or(operand);
+            let via = self
+                .shares_destination(operand)
+                .then_some(0)
+                .or((1..operand).find(|&other| whole(other).is_some() && whole(other) == whole(operand)))
+                .unwrap_or(operand);
             accesses[operand].via = via;
             accesses[via].word = accesses[via].word.min(accesses[operand].word);
         }

@@ -1,5 +1,6 @@
 //! The operands of one assignment.
 
+use super::piece::fastest_axis;
 use crate::dtype::DType;
 use crate::layout::{Layout, Space};
 use crate::source::{Expr, Memory, Op, Term, View, is_plain_move};
@@ -20,6 +21,8 @@ pub(crate) struct Task {
     pub operands: Vec<Operand>,
     /// The input with the most bytes, which the kernel is chosen for; 0 if nothing is read.
     pub main: usize,
+    /// It loads the very elements that it stores, so none may be moved twice.
+    pub is_in_place: bool,
     /// Some input's layout reaches outside its buffer, where the values do not matter.
     pub overruns: bool,
 }
@@ -42,6 +45,7 @@ impl Task {
             constants: source.constants(),
             operands: vec![Operand { op, width: dst.dtype.width(), memory: Some(dst.memory), reach: 0 }],
             main: 0,
+            is_in_place: source.nodes.iter().any(|node| dst.is_loaded_by(node)),
             overruns: false,
         };
         let mut layouts = vec![&dst.layout];
@@ -89,6 +93,24 @@ impl Task {
             .iter_mut()
             .zip(dst.layout.strides.iter().rev())
             .for_each(|(axis, &stride)| axis.strides[0] = stride);
+    }
+
+    /// The inputs with at least a quarter of the main one's elements. The others stay in the cache.
+    pub fn large_inputs<'a>(&'a self, space: &'a Space) -> impl Iterator<Item = usize> + 'a {
+        let elements =
+            |k: usize| space.axes.iter().filter(|axis| axis.strides[k] != 0).map(|axis| axis.extent).product::<i64>();
+        (1..self.operands.len())
+            .filter(move |&k| self.operands[k].memory.is_some() && 4 * elements(k) >= elements(self.main))
+    }
+
+    /// A kernel for a transpose also serves inputs in the destination's order, and not the other way round.
+    pub fn prefer_transposed_input(&mut self, space: &Space) {
+        let is_transposed =
+            |&k: &usize| fastest_axis(&space.axes, k).is_some_and(|axis| axis != 0 && space.axes[0].strides[k] != 0);
+        if !is_transposed(&self.main) {
+            let transposed = self.large_inputs(space).find(is_transposed);
+            self.main = transposed.unwrap_or(self.main);
+        }
     }
 
     fn move_as(&mut self, width: i64) {

@@ -1,7 +1,7 @@
 //! Orders the axes of a walk, so that the threads that run together stay close on both sides.
 
 use super::piece::fastest_axis;
-use super::{Launch, Piece, shader_values};
+use super::{Launch, Piece, SECTOR, shader_values};
 use crate::layout::{Axis, Space};
 use crate::limits::ceil_div;
 
@@ -60,6 +60,15 @@ impl Walk {
                 walk.cover(operand, ceil_div(bytes, piece.width(operand)));
             }
         };
+        // An input in a third order has whole sectors only among the threads of a workgroup.
+        let (across, task) = (fastest_axis(&piece.space.axes, main), piece.task);
+        let is_third = |&input: &usize| {
+            fastest_axis(&piece.space.axes, input).is_some_and(|axis| axis != 0 && Some(axis) != across)
+        };
+        for input in task.large_inputs(&piece.space).filter(is_third) {
+            cover(self, &[2 * SECTOR, SECTOR]);
+            self.cover(input, ceil_div(SECTOR, piece.width(input)));
+        }
         cover(self, &order);
         let along = fastest_axis(&self.left.axes, main).or(fastest_axis(&self.left.axes, 0));
         if let Some(axis) = along.filter(|_| repeat > 1) {

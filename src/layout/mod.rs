@@ -1,5 +1,6 @@
 //! Shapes, strides and offsets, and the views that rearrange them without moving data.
 
+mod footprint;
 #[cfg(test)]
 pub(crate) mod laws;
 mod parts;
@@ -7,6 +8,7 @@ mod reshape;
 mod slice;
 mod space;
 
+pub(crate) use footprint::Footprint;
 pub(crate) use parts::Cut;
 pub use slice::Slice;
 pub(crate) use space::{Axis, Space};

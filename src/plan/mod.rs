@@ -101,8 +101,7 @@ impl Plan {
         if source.size() == 0 {
             return;
         }
-        if source.reads(&dst.memory) {
-            // One dispatch cannot bind a buffer for both reading and writing.
+        if !self.can_work_in_place(dst, source) {
             let copy = self.materialize(source);
             return self.assign(dst, &copy.expr());
         }
@@ -119,6 +118,7 @@ impl Plan {
         if space.size() * dst.dtype.width() >= self.limits.small_bytes {
             task.widen(&mut space);
         }
+        task.prefer_transposed_input(&space);
         self.split(&task, space);
     }
 }

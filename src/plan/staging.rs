@@ -2,8 +2,8 @@
 
 use super::Plan;
 use crate::dtype::DType;
-use crate::layout::{Layout, Space};
-use crate::source::{Expr, Memory, Node, View};
+use crate::layout::{Footprint, Layout, Space};
+use crate::source::{Expr, Memory, Node, Op, View};
 
 /// A temporary's traffic pays off sooner for narrow elements, which cost more to put in order.
 const LEAST_REPEATS_PER_BYTE: i64 = 4;
@@ -30,6 +30,23 @@ impl Plan {
             && once.bytes() <= self.limits.buffer_bytes
             && once.nodes.iter().any(|node| node.memory.is_some() && node.layout.as_ref().is_some_and(is_out_of_order));
         pays.then_some(once)
+    }
+
+    /// Whether what the source reads of the destination's buffer can go through that same binding: no thread may
+    /// store what another has yet to load.
+    pub(super) fn can_work_in_place(&self, dst: &View, source: &Expr) -> bool {
+        let is_apart = |node: &Node| {
+            let read = node
+                .layout
+                .as_ref()
+                .filter(|layout| layout.span().0 >= 0 && dst.memory.capacity <= self.limits.binding_bytes);
+            read.is_some_and(|layout| {
+                !Footprint::of(layout, node.term.dtype.width()).may_meet(&Footprint::of(&dst.layout, dst.dtype.width()))
+            })
+        };
+        let mut shared =
+            source.nodes.iter().filter(|node| node.memory.is_some_and(|memory| memory.identity == dst.memory.identity));
+        shared.all(|node| node.term.op == (Op::Load { atomic: false }) && (dst.is_loaded_by(node) || is_apart(node)))
     }
 
     /// Whether each of the source's memories can have a binding beside some others.

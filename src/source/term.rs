@@ -87,6 +87,16 @@ pub(crate) enum Op {
     Premultiplied {
         rgba: [NodeId; 4],
     },
+    /// The body of a user's elementwise kernel. It sees `inputs` by name, and the header sees the last `params` of them too.
+    // Only planning makes one. It stays last, since skipping it would renumber any later variant.
+    #[cfg_attr(feature = "js", serde(skip))]
+    Statements {
+        header: String,
+        body: String,
+        inputs: Vec<(String, NodeId)>,
+        params: usize,
+        output: String,
+    },
 }
 
 impl Op {
@@ -111,7 +121,9 @@ impl Op {
             }
             Op::Binary { left, right, .. } | Op::Pair { low: left, high: right } => vec![left, right],
             Op::Where { condition, if_true, if_false } => vec![condition, if_true, if_false],
-            Op::Transform { inputs, .. } => inputs.iter_mut().map(|(_, input)| input).collect(),
+            Op::Transform { inputs, .. } | Op::Statements { inputs, .. } => {
+                inputs.iter_mut().map(|(_, input)| input).collect()
+            }
             Op::Join { position, start, earlier, later } => vec![position, start, earlier, later],
             Op::Premultiplied { rgba } => rgba.iter_mut().collect(),
         }

@@ -52,6 +52,17 @@ impl View {
         self.layout.positions().flat_map(move |position| position * width..(position + 1) * width)
     }
 
+    /// Whether a node of a source with this shape loads each element from where this view stores it.
+    pub fn is_loaded_by(&self, node: &Node) -> bool {
+        let own = &self.layout;
+        let is_same = |layout: &Layout| {
+            layout.offset == own.offset
+                && (0..own.rank()).all(|k| own.shape[k] == 1 || layout.strides[k] == own.strides[k])
+        };
+        let is_here = node.memory.is_some_and(|memory| memory.identity == self.memory.identity);
+        is_here && node.term.dtype.width() == self.dtype.width() && node.layout.as_ref().is_some_and(is_same)
+    }
+
     /// Refuses a destination in which two indices share an element.
     pub fn check_writable(&self) -> Result<()> {
         if self.layout.is_dense() {

@@ -16,6 +16,7 @@ mod planned;
 mod print;
 mod program;
 mod quote;
+mod statements;
 mod unroll;
 mod user;
 mod value;
@@ -68,6 +69,11 @@ impl Writer {
         for (name, value) in constants {
             emit!(self.code, "const {} = {value};", name.to_ascii_uppercase());
         }
+    }
+
+    /// Adds `start_thread`, which calls `run_thread`.
+    fn add_start(&mut self, tries_halves: bool) {
+        self.code += if tries_halves { shader!("halves") } else { shader!("no_halves") };
     }
 
     /// Puts a user's text here.

@@ -80,6 +80,7 @@ pub(super) fn cast(from: DType, to: DType, x: &str) -> String {
         (Kind::Float, _) if !wide => format!("word_to_f32({x}, {signed}, {to_odd})"),
         (Kind::Float, _) => format!("integer_to_f32({long}, {signed}, {to_odd})"),
         (_, true) if wide || to_wide => format!("f64_to_integer({long}, vec2u({low}u, {high}u), {to_signed}){word}"),
+        (Kind::Unsigned, true) if to.width() < 4 => format!("f32_to_short({x}, {low}u)"),
         (_, true) => format!("f32_to_integer({x}, {low}u, {to_signed})"),
         _ if !wide && !to_wide => x,
         _ => format!("{long}{word}"),

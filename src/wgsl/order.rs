@@ -53,6 +53,7 @@ pub(super) fn less(dtype: DType, a: &str, b: &str) -> String {
 /// The lesser or the greater. It is the first of two equals, and NaN if either is.
 pub(super) fn extreme(extremum: Extremum, dtype: DType, a: &str, b: &str) -> String {
     let is_second = match (dtype.kind(), extremum) {
+        _ if dtype == DType::Float16 => format!("second_half_wins({a}, {b}, {})", flip(extremum)),
         (Kind::Float, _) => less(DType::Uint32, &key(extremum, false, dtype, a), &key(extremum, false, dtype, b)),
         (_, Extremum::Max) => less(dtype, a, b),
         (_, Extremum::Min) => less(dtype, b, a),

@@ -2,10 +2,9 @@
 
 use super::block::{Element, Loads, Operand, bits_type, pack};
 use super::maths::{binary, unary};
-use super::names::Names;
-use super::numbers::{cast, from_user, to_user, user_type};
+use super::numbers::cast;
 use super::order::{key, keyed_value};
-use super::quote::{Quote, user_name};
+use super::statements::Call;
 use super::{Writer, emit, list};
 use crate::dtype::DType;
 use crate::source::{BinaryOp, NodeId, Op, Term, is_plain_move};
@@ -60,6 +59,7 @@ impl Writer {
         let node = |id: &NodeId| format!("n{id}");
         let dtype_of = |id: &NodeId| value.terms[*id].dtype;
         let operand = || operand.expect("a term with a layout has an operand");
+        let call = |inputs| Call { name: &name, dtype: *dtype, inputs, terms: value.terms };
         match op {
             Op::Load { .. } => format!("x{id}"),
             Op::Position => format!("u32(x{id})"),
@@ -78,7 +78,10 @@ impl Writer {
             Op::Where { condition, if_true, if_false } => {
                 format!("select(n{if_false}, n{if_true}, n{condition} != 0u)")
             }
-            Op::Transform { inputs, expression } => self.transform_code(&name, value.terms, inputs, expression, *dtype),
+            Op::Transform { inputs, expression } => self.transform_code(&call(inputs), expression),
+            Op::Statements { header, body, inputs, params, output } => {
+                self.statements_code(&call(inputs), [header, body], *params, output)
+            }
             Op::Join { position, start, earlier, later } => match format!("i32(n{start} - n{position})") {
                 before if value.by_words => format!("blend(n{earlier}, n{later}, byte_mask({before} * WIDTH, 4))"),
                 before => format!("select(n{later}, n{earlier}, {before} > 0)"),
@@ -104,25 +107,6 @@ impl Writer {
         });
         let copies = if by_words && dtype.width() < 4 { " * (~0u / byte_mask(0, WIDTH))" } else { "" };
         format!("{}({words}){copies}", bits_type(dtype.width()))
-    }
-
-    fn transform_code(
-        &mut self,
-        name: &str,
-        terms: &[Term],
-        inputs: &[(String, NodeId)],
-        expression: &str,
-        dtype: DType,
-    ) -> String {
-        let dtype_of = |k: usize| terms[inputs[k].1].dtype;
-        let declared = list(inputs.len(), &mut |k| format!("{}: {}", user_name(&inputs[k].0), user_type(dtype_of(k))));
-        emit!(self.code, "fn {name}({declared}) -> {} {{\nreturn (", user_type(dtype));
-        let uses = Names::in_function(expression).uses.into_iter();
-        let named = uses.filter(|(_, word, _)| inputs.iter().any(|input| input.0 == *word));
-        self.add_quote(Quote::new(expression, named.map(|(at, word, _)| (at, word, user_name(word))).collect()));
-        emit!(self.code, ");\n}}");
-        let passed = list(inputs.len(), &mut |k| to_user(dtype_of(k), &format!("n{}", inputs[k].1)));
-        from_user(dtype, &format!("{name}({passed})"))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::ops::Job;
 use crate::ops::textures::{WriteTexture, texels_of};
 use crate::plan::Plan;
 use crate::recording::{Dispatch, Shader, Temporary, UserProgram};
-use crate::source::{Expr, Memory, Op};
+use crate::source::{Expr, Memory, Node, Op, View};
 use crate::texel::{Texel, TextureShape};
 use crate::wgsl::{Declaration, Role, Storage, Variant};
 use std::sync::Arc;
@@ -142,10 +142,53 @@ impl KernelRun {
         Variant { terms: bound.iter().map(terms).collect(), is_tuned }
     }
 
+    fn is_tuned(&self, plan: &Plan, shape: &[i64]) -> bool {
+        let widest = self.declared().iter().map(|tensor| tensor.dtype.width()).max().unwrap_or(1);
+        plan.tuning.allows_tuned_kernels
+            && self.grid.is_none()
+            && shape.iter().product::<i64>() * widest >= plan.limits.small_bytes
+    }
+
+    /// An elementwise kernel with one output, as a source that the planner can store like any other.
+    fn as_assignment(&self, operands: &[&Expr], shape: &[i64]) -> Option<(View, Expr)> {
+        let (text, spec, output) = (&self.kernel.text, self.kernel.spec(), self.outputs().next()?);
+        if !text.is_a_function()
+            || self.outputs().count() > 1
+            || !text.is_variable(output)
+            || self.textures.iter().any(Option::is_some)
+        {
+            return None;
+        }
+        let mut named = Vec::new();
+        for k in (0..operands.len()).filter(|&k| k != output && text.is_variable(k)) {
+            named.push((spec.tensors[k].name.clone(), operands[k].broadcast_to(shape).ok()?));
+        }
+        if text.names_index() {
+            named.push(("index".into(), operands[output].index().ok()?));
+        }
+        for ((name, dtype), &bits) in spec.params.iter().zip(&self.params) {
+            named.push((
+                name.clone(),
+                Expr::leaf(&[], Node { bits: [bits, 0, 0, 0], ..Node::new(Op::Constant, *dtype) }),
+            ));
+        }
+        let statements = Op::Statements {
+            header: spec.header.clone(),
+            body: spec.body.clone(),
+            inputs: named.iter().map(|input| input.0.clone()).zip(0..).collect(),
+            params: spec.params.len(),
+            output: spec.tensors[output].name.clone(),
+        };
+        let inputs: Vec<&Expr> = named.iter().map(|input| &input.1).collect();
+        let source = Expr::combine(Node::new(statements, operands[output].dtype()), &inputs)
+            .ok()
+            .filter(|_| inputs.len() < 255)?;
+        Some((operands[output].as_view()?, source))
+    }
+
     fn dispatch(&self, plan: &mut Plan, bound: &[Bound], shape: &[i64]) -> Result<()> {
         let (kernel, elements) = (&self.kernel, shape.iter().product::<i64>());
-        let bytes = elements * self.declared().iter().map(|tensor| tensor.dtype.width()).max().unwrap_or(1);
-        let is_tuned = plan.tuning.allows_tuned_kernels && self.grid.is_none() && bytes >= plan.limits.small_bytes;
+        let is_tuned = self.is_tuned(plan, shape);
         let (workgroups, variant) = (kernel.workgroups(self.grid, elements, is_tuned)?, self.variant(bound, is_tuned));
 
         let mut arguments = Arguments { scalars: self.params.clone(), ..Arguments::default() };
@@ -174,6 +217,15 @@ impl Job for KernelRun {
             self.declared()[k].role == Role::Input
                 && self.outputs().any(|output| operands[k].reads(&operands[output].memory()))
         };
+        let fills = |k: usize| {
+            self.kernel.text.is_only_a_variable(k) && operands[k].as_view().is_some_and(|view| view.fills_memory())
+        };
+        plan.recording.replaces = self.outputs().all(fills) && !(0..operands.len()).any(is_overwritten);
+        if self.is_tuned(plan, &shape)
+            && let Some((dst, source)) = self.as_assignment(operands, &shape)
+        {
+            return plan.set(&dst, &source);
+        }
         let mut bound = Vec::new();
         for (k, given) in operands.iter().enumerate() {
             bound.push(match &self.textures[k] {
@@ -181,10 +233,6 @@ impl Job for KernelRun {
                 None => self.bind_source(plan, k, given, is_overwritten(k))?,
             });
         }
-        let fills = |k: usize| {
-            self.kernel.text.is_only_a_variable(k) && operands[k].as_view().is_some_and(|view| view.fills_memory())
-        };
-        plan.recording.replaces = self.outputs().all(fills) && !(0..operands.len()).any(is_overwritten);
         self.dispatch(plan, &bound, &shape)
     }
 }

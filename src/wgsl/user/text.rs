@@ -3,7 +3,7 @@
 use super::{KernelSpec, Role, parameter_name, stem};
 use crate::error::{Result, ensure};
 use crate::texel::Texel;
-use crate::tokens::check_nesting;
+use crate::tokens::{Tokens, check_nesting};
 use crate::wgsl::names::{Names, Scope};
 use crate::wgsl::quote::{Quote, user_name};
 use crate::wgsl::{Component, Writer};
@@ -100,6 +100,22 @@ impl UserText {
 
     pub fn is_only_a_variable(&self, argument: usize) -> bool {
         self.is_variable(argument) && self.pieces_of(argument).all(str::is_empty)
+    }
+
+    /// Whether the body is a pure function of its inputs that always ends. A tuned kernel also runs it on elements
+    /// past the edges, and throws those away.
+    pub fn is_a_function(&self) -> bool {
+        const IMPURE: [&str; 8] = ["loop", "while", "for", "workgroup", "override", "enable", "requires", "diagnostic"];
+        let has = |text: &str, words: &[&str]| {
+            Tokens::new(text).any(|(_, token)| words.contains(&token) || token.ends_with("Barrier"))
+        };
+        let is_pure =
+            !has(&self.spec.header, &IMPURE) && !has(&self.spec.body, &IMPURE) && !has(&self.spec.body, &["return"]);
+        is_pure && self.spec.workgroup_size.is_none() && self.pieces.iter().all(|piece| piece.1.is_empty())
+    }
+
+    pub fn names_index(&self) -> bool {
+        self.body.names.iter().any(|(_, _, name)| *name == user_name("index"))
     }
 
     /// Whether the text works out positions in the argument's buffer by itself.
