@@ -69,6 +69,25 @@ impl<T: Copy> Array<T> {
         })
     }
 
+    /// Drops the listed axes, and gives one item for all those along them, which `fold` sees in row-major order.
+    pub fn fold_axes<U>(&self, axes: &[usize], mut fold: impl FnMut(&[T]) -> U) -> Array<U> {
+        let (folded, kept): (Vec<usize>, Vec<usize>) = (0..self.shape.len()).partition(|axis| axes.contains(axis));
+        let Array { shape, items } = self.permute(&[&kept[..], &folded].concat());
+        let (shape, along) = shape.split_at(kept.len());
+        let length: usize = along.iter().product();
+        let lines = (0..shape.iter().product()).map(|line: usize| fold(&items[line * length..][..length]));
+        Array { shape: shape.to_vec(), items: lines.collect() }
+    }
+
+    /// Each line along an axis replaced by one of `length` items.
+    pub fn map_lines<U: Copy>(&self, axis: usize, length: usize, change: impl FnMut(&[T]) -> Vec<U>) -> Array<U> {
+        let Array { mut shape, items } = self.fold_axes(&[axis], change);
+        let mut axes: Vec<usize> = (0..shape.len()).collect();
+        axes.insert(axis, shape.len());
+        shape.push(length);
+        Array { shape, items: items.concat() }.permute(&axes)
+    }
+
     /// The same items in another shape.
     pub fn reshape(&self, shape: &[usize]) -> Self {
         assert_eq!(shape.iter().product::<usize>(), self.items.len());

@@ -1,15 +1,15 @@
-//! Casts and arithmetic on one element's bits. Rust's `as` and the `half` crate decide.
+//! Casts and comparisons of one element's bits. Rust's `as` and the `half` crate decide.
 
 use crate::dtype::DType::{self, *};
-use crate::source::BinaryOp;
 use half::{bf16, f16};
+use std::cmp::Ordering;
 
-enum Number {
+pub(super) enum Number {
     Integer(i128),
     Real(f64),
 }
 
-fn number(bits: u128, dtype: DType) -> Number {
+pub(super) fn number(bits: u128, dtype: DType) -> Number {
     match dtype {
         Bool => Number::Integer((bits != 0).into()),
         Int8 => Number::Integer((bits as i8).into()),
@@ -33,17 +33,21 @@ pub fn to_f64(bits: u128, dtype: DType) -> f64 {
     }
 }
 
+pub(super) fn is_float(dtype: DType) -> bool {
+    matches!(dtype, Float16 | Bfloat16 | Float32 | Float64)
+}
+
 /// Whether a real element is NaN, with any payload.
 pub fn is_nan(bits: u128, dtype: DType) -> bool {
     to_f64(bits, dtype).is_nan()
 }
 
 /// Of the two float32s around an inexact value, the odd one. `half` rounds right only from float32.
-fn odd_f32(nearest: f32, nearest_is: Option<std::cmp::Ordering>) -> f32 {
+fn odd_f32(nearest: f32, nearest_is: Option<Ordering>) -> f32 {
     match nearest_is {
         _ if nearest.to_bits() % 2 == 1 => nearest,
-        Some(std::cmp::Ordering::Less) => nearest.next_up(),
-        Some(std::cmp::Ordering::Greater) => nearest.next_down(),
+        Some(Ordering::Less) => nearest.next_up(),
+        Some(Ordering::Greater) => nearest.next_down(),
         _ => nearest,
     }
 }
@@ -70,11 +74,16 @@ macro_rules! convert {
     }};
 }
 
-fn encode(number: Number, to: DType) -> u128 {
+pub(super) fn encode(number: Number, to: DType) -> u128 {
     match number {
         Number::Integer(value) => convert!(value, to, i128),
         Number::Real(value) => convert!(value, to, f64),
     }
+}
+
+/// A number as an element of a real dtype: rounded to a float, or truncated and saturated to an integer.
+pub fn from_f64(value: f64, dtype: DType) -> u128 {
+    encode(Number::Real(value), dtype)
 }
 
 /// Between real dtypes, or between complex ones.
@@ -91,40 +100,10 @@ pub fn cast(bits: u128, from: DType, to: DType) -> u128 {
     }
 }
 
-/// Integers wrap, and floats are computed in float32 and rounded to the dtype.
-pub fn binary(op: BinaryOp, a: u128, b: u128, dtype: DType) -> u128 {
-    let result = match (number(a, dtype), number(b, dtype)) {
-        (Number::Integer(x), Number::Integer(y)) => Number::Integer(match op {
-            BinaryOp::Add => x + y,
-            BinaryOp::Sub => x - y,
-            BinaryOp::Mul => x.wrapping_mul(y),
-            BinaryOp::Div => x.checked_div(y).unwrap_or(0),
-            BinaryOp::Minimum => x.min(y),
-            BinaryOp::Maximum => x.max(y),
-            _ => unimplemented!(),
-        }),
-        _ => {
-            let (x, y) = (to_f64(a, dtype) as f32, to_f64(b, dtype) as f32);
-            Number::Real(f64::from(match op {
-                BinaryOp::Add => x + y,
-                BinaryOp::Sub => x - y,
-                BinaryOp::Mul => x * y,
-                BinaryOp::Div => x / y,
-                BinaryOp::Minimum => return if x.is_nan() || x <= y { a } else { b },
-                BinaryOp::Maximum => return if x.is_nan() || x >= y { a } else { b },
-                _ => unimplemented!(),
-            }))
-        }
-    };
-    encode(result, dtype)
-}
-
-/// The first NaN, or else the first greatest or least element.
-pub fn arg_extremum(line: &[u128], dtype: DType, greatest: bool) -> usize {
-    let beats = |a: u128, b: u128| match (number(a, dtype), number(b, dtype)) {
-        (Number::Integer(x), Number::Integer(y)) => x != y && (x > y) == greatest,
-        (Number::Real(x), Number::Real(y)) => !y.is_nan() && (x.is_nan() || x != y && (x > y) == greatest),
-        _ => false,
-    };
-    (1..line.len()).fold(0, |best, i| if beats(line[i], line[best]) { i } else { best })
+/// The exact order of two real elements. There is none if either is NaN.
+pub(super) fn compare(a: u128, b: u128, dtype: DType) -> Option<Ordering> {
+    match (number(a, dtype), number(b, dtype)) {
+        (Number::Integer(x), Number::Integer(y)) => Some(x.cmp(&y)),
+        _ => to_f64(a, dtype).partial_cmp(&to_f64(b, dtype)),
+    }
 }

@@ -1,20 +1,22 @@
 //! Elementwise arithmetic and the user's own expressions.
 
+use crate::draw::special_values;
 use crate::harness::*;
 use fastrand::Rng;
 use restride::reference::{self, Array};
 use restride::{BinaryOp, Code, DType, Slice};
 
+const ARITHMETIC: [BinaryOp; 6] = *BinaryOp::ALL.first_chunk().unwrap();
+
 gpu_tests! {
     async fn integers_wrap_in_their_own_width() {
         let (gpu, rng) = (gpu().await, &mut Rng::with_seed(5));
-        for dtype in REAL.into_iter().filter(|dtype| dtype.name().contains("int")) {
-            let top = 1 << (8 * width(dtype) - 1);
-            let mut values = vec![0, 1, 2, bits(-1, dtype), bits(-2, dtype), top, top - 1, top + 1];
+        for dtype in INTEGERS {
+            let mut values = special_values(dtype);
             values.extend(random_array(rng, &[60], dtype).items.iter().map(|value| value >> rng.usize(..8 * width(dtype))));
             let (values, count) = (line(values), 68);
             let tensor = upload(&gpu, &values, dtype);
-            for op in BinaryOp::ALL {
+            for op in ARITHMETIC {
                 let expected = Array::from_fn(&[count, count], |at| reference::binary(op, values.items[at[0]], values.items[at[1]], dtype));
                 assert_reads(&tensor.unsqueeze(1).unwrap().binary(op, &tensor).unwrap(), &expected, &format!("{dtype} {op:?}")).await;
             }
@@ -23,11 +25,11 @@ gpu_tests! {
 
     async fn floats_compute_in_float32_and_round_to_their_dtype() {
         let gpu = gpu().await;
-        for dtype in [DType::Float16, DType::Bfloat16, DType::Float32] {
-            let float = |value: &f64| reference::cast(value.to_bits().into(), DType::Float64, dtype);
+        for dtype in FLOATS {
+            let float = |value: &f64| rounded(*value, dtype);
             let (left, right) = (line([-3.5, 0.1, 7.0, 1000.5].iter().map(float).collect()), line([0.25, -2.0, 8.0].iter().map(float).collect()));
             let special = line([f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, -0.0, 1e-40, -1e-7, 1.0].iter().map(float).collect());
-            for op in BinaryOp::ALL {
+            for op in ARITHMETIC {
                 let (a, b) = if matches!(op, BinaryOp::Minimum | BinaryOp::Maximum) { (&special, &special) } else { (&left, &right) };
                 let expected = Array::from_fn(&[a.items.len(), b.items.len()], |at| reference::binary(op, a.items[at[0]], b.items[at[1]], dtype));
                 let result = upload(&gpu, a, dtype).unsqueeze(1).unwrap().binary(op, &upload(&gpu, b, dtype)).unwrap();

@@ -1,10 +1,13 @@
 //! Seeded cases, spread over kernels, limits and devices.
 
+use crate::allowed::{Allowed, assert_allowed};
 use crate::draw::Draw;
 use crate::harness::*;
-use crate::random::{Placed, permutation, place_values, shape, typical};
+use crate::random::{Mirrored, Placed, permutation, place, place_values, shape, typical};
+use crate::trees::Grower;
 use fastrand::Rng;
-use restride::{DType, Family, Gpu, Kernels, Limits, Program, Result};
+use restride::reference::Array;
+use restride::{DType, Family, Gpu, Kernels, Lazy, Limits, Program, Result, Tensor};
 
 pub struct Case {
     pub gpu: Gpu,
@@ -28,6 +31,7 @@ async fn usual_settings() -> Vec<Setting> {
         (gpu_running(Kernels::General, Limits::DEFAULT).await, "general".into(), MOST_ELEMENTS),
         (gpu_with(TUNED).await, "tuned".into(), MOST_ELEMENTS),
         (gpu_with(TINY).await, "tuned, tiny limits".into(), 2000),
+        (gpu_of_128_threads(Kernels::Tuned).await, "tuned, 128 threads".into(), MOST_ELEMENTS),
     ]
 }
 
@@ -77,6 +81,46 @@ impl Case {
         (extents, axes)
     }
 
+    /// A shape for a consumer: short lines, long ones, lengths around a power of two, or many axes.
+    pub fn lines(&mut self) -> Vec<usize> {
+        let (rng, most) = (&mut self.rng, self.most_elements);
+        let length = match rng.u32(..4) {
+            0 => rng.usize(1..20),
+            1 => (1 << rng.u32(4..=most.ilog2())) + rng.usize(..3) - 1,
+            2 => rng.usize(20..400),
+            _ => rng.usize(most / 8..most),
+        };
+        let others = rng.usize(1..=(most / length).clamp(1, 700));
+        let mut extents = match rng.u32(..8) {
+            0 => vec![length],
+            1..4 => vec![length, others],
+            4 | 5 => vec![length, others.isqrt(), rng.usize(1..=others.isqrt())],
+            6 => (0..rng.usize(4..8)).map(|_| rng.usize(1..4)).collect(),
+            _ => [shape(rng, most), vec![1]].concat(),
+        };
+        rng.shuffle(&mut extents);
+        extents
+    }
+
+    /// An axis as a call takes it: from the start or from the end.
+    pub fn name_axis(&mut self, axis: usize, shape: &[usize]) -> i64 {
+        axis as i64 - if self.rng.bool() { shape.len() as i64 } else { 0 }
+    }
+
+    /// A random axis and its name, or now and then none.
+    pub fn axis_or_all(&mut self, shape: &[usize]) -> (Option<usize>, Option<i64>) {
+        let axis = (self.rng.u32(..4) > 0).then(|| self.rng.usize(..shape.len()));
+        (axis, axis.map(|axis| self.name_axis(axis, shape)))
+    }
+
+    /// A random view, or now and then a tree, since each new tree is a new shader.
+    pub fn source(&mut self, shape: &[usize], dtype: DType, draw: Draw) -> Mirrored<u128, Lazy> {
+        if self.rng.u32(..4) > 0 {
+            return self.view(shape, dtype, draw).mirrored();
+        }
+        Grower { gpu: &self.gpu, rng: &mut self.rng, draw }.tree(shape, dtype, 2)
+    }
+
     /// A random view of drawn values.
     pub fn view(&mut self, shape: &[usize], dtype: DType, draw: Draw) -> Placed {
         let values = draw.array(&mut self.rng, shape, dtype);
@@ -94,5 +138,27 @@ impl Case {
         (0..runs).for_each(|_| program.run().unwrap());
         self.programs.push(program);
         result.unwrap()
+    }
+
+    /// Checks a call that makes a tensor. Half of the time it gets a random view to fill, whose neighbours must stay.
+    pub async fn check(
+        &mut self,
+        dtype: DType,
+        expected: &Array<Allowed>,
+        what: &str,
+        call: impl FnOnce(Option<&Tensor>) -> Result<Tensor>,
+    ) {
+        let what = format!("{self}: {what}");
+        if self.rng.bool() {
+            let made = self.perform(2, &what, || call(None));
+            assert_eq!(made.dtype(), dtype, "{what}");
+            return assert_allowed(&made, expected, &what).await;
+        }
+        let Placed { whole, contents, view } = place(&self.gpu, &mut self.rng, &expected.shape, dtype);
+        let what = format!("{what}, into strides {:?} from {}", view.source.strides(), view.source.offset());
+        self.perform(2, &what, || call(Some(&view.source)));
+        let mut allowed = line(contents).map(Allowed::Bits);
+        view.array.zip(expected, |position, item| allowed.items[position] = item);
+        assert_allowed(&whole, &allowed, &what).await;
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 use fastrand::Rng;
-use restride::{Code, DType, Limits, reference};
+use restride::{Code, DType, Kernels, reference};
 
 /// Every narrow value. For wider types: each exponent or magnitude, with the mantissas that are
 /// ties, next to ties or range ends at every place where a cast might round; and random bits.
@@ -39,13 +39,12 @@ fn inputs(dtype: DType) -> Vec<u128> {
     values
 }
 
-async fn check_from(dtypes: &[DType]) {
-    // The general kernels compile fastest, and the cast's code is the same in all.
-    let gpu = gpu_with(Limits { small_bytes: 1 << 30, ..Limits::DEFAULT }).await;
-    for &from in dtypes {
+async fn check_casts(kernels: Kernels, sources: &[DType], targets: &[DType]) {
+    let gpu = gpu_running(kernels, TUNED).await;
+    for &from in sources {
         let values = line(inputs(from));
         let tensor = upload(&gpu, &values, from);
-        for to in REAL {
+        for &to in targets {
             assert_computes(
                 &tensor.cast(to).unwrap(),
                 &values.map(|bits| reference::cast(bits, from, to)),
@@ -58,11 +57,17 @@ async fn check_from(dtypes: &[DType]) {
 
 gpu_tests! {
     async fn from_every_narrow_value() {
-        check_from(&REAL[..7]).await;
+        check_casts(Kernels::General, &REAL[..7], &REAL).await;
     }
 
     async fn from_the_hard_wide_values() {
-        check_from(&REAL[7..]).await;
+        check_casts(Kernels::General, &REAL[7..], &REAL).await;
+    }
+
+    async fn to_and_from_the_narrow_floats_on_tuned_kernels() {
+        let [float16, bfloat16, float32] = FLOATS;
+        check_casts(Kernels::Tuned, &[float16, bfloat16], &[float16, bfloat16, float32, DType::Uint8, DType::Int32]).await;
+        check_casts(Kernels::Tuned, &[float32, DType::Uint8, DType::Int16], &[float16, bfloat16]).await;
     }
 
     async fn between_the_complex_dtypes() {

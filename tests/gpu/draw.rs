@@ -11,6 +11,8 @@ pub enum Draw {
     Ties,
     /// As `Ties`, with a few of [`special_values`].
     Specials,
+    /// Both zeros, with a few of [`special_values`].
+    Sparse,
     /// Floats from -4 to 4, and any integers.
     Spread,
     /// Any bits, and so floats of any size.
@@ -46,9 +48,13 @@ impl Draw {
             }
             _ if !REAL.contains(&dtype) => random_array(rng, shape, dtype),
             Draw::Ties => Array::from_fn(shape, |_| small(rng)),
-            Draw::Specials => {
-                let specials = special_values(dtype);
-                Array::from_fn(shape, |_| if rng.u32(..rarity) == 0 { one_of(rng, &specials) } else { small(rng) })
+            Draw::Specials | Draw::Sparse => {
+                let (specials, zeros) = (special_values(dtype), [0, rounded(-0.0, dtype)]);
+                Array::from_fn(shape, |_| match rng.u32(..rarity) {
+                    0 => one_of(rng, &specials),
+                    _ if self == Draw::Sparse => one_of(rng, &zeros),
+                    _ => small(rng),
+                })
             }
             Draw::Spread if !is_integer => Array::from_fn(shape, |_| rounded(8.0 * rng.f64() - 4.0, dtype)),
             Draw::Spread | Draw::Bits => random_array(rng, shape, dtype),

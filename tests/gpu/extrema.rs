@@ -1,5 +1,8 @@
 //! `argmax` and `argmin`.
 
+use crate::allowed::Allowed;
+use crate::cases::cases;
+use crate::draw::Draw;
 use crate::harness::*;
 use crate::random::place;
 use fastrand::Rng;
@@ -7,13 +10,9 @@ use restride::reference::{self, Array};
 use restride::{Code, DType, Limits, Source};
 
 async fn check<Kind>(source: &Source<Kind>, values: &Array<u128>, axis: usize) {
-    let (shape, dtype) = (&values.shape, source.dtype());
     for greatest in [true, false] {
-        let expected = Array::from_fn(&[&shape[..axis], &shape[axis + 1..]].concat(), |at| {
-            let along: Vec<u128> =
-                (0..shape[axis]).map(|i| values.at(&[&at[..axis], &[i], &at[axis..]].concat())).collect();
-            reference::arg_extremum(&along, dtype, greatest) as u128
-        });
+        let expected =
+            values.fold_axes(&[axis], |line| reference::arg_extremum(line, source.dtype(), greatest) as u128);
         let found =
             if greatest { source.argmax(Some(axis as i64), None) } else { source.argmin(Some(axis as i64), None) };
         assert_reads(&found.unwrap(), &expected, &format!("{source:?} along {axis}, greatest: {greatest}")).await;
@@ -39,6 +38,18 @@ gpu_tests! {
                     check(&placed.view.source, &placed.values(), axis).await;
                 }
             }
+        }
+    }
+
+    async fn any_source_into_any_view() {
+        for mut case in cases(26).await {
+            let (shape, dtype, greatest) = (case.lines(), REAL[case.seed as usize % 13], case.rng.bool());
+            let draw = case.one_of(&[Draw::Ties, Draw::Specials, Draw::Sparse, Draw::Bits]);
+            let (x, (axis, named)) = (case.source(&shape, dtype, draw), case.axis_or_all(&shape));
+            let axes = axis.map_or((0..shape.len()).collect(), |axis| vec![axis]);
+            let expected = x.array.fold_axes(&axes, |line| Allowed::Bits(reference::arg_extremum(line, dtype, greatest) as u128));
+            let what = format!("{:?} along {named:?}, greatest: {greatest}", x.source);
+            case.check(DType::Int32, &expected, &what, |out| if greatest { x.source.argmax(named, out) } else { x.source.argmin(named, out) }).await;
         }
     }
 

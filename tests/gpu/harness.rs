@@ -54,6 +54,22 @@ fn options(kernels: Kernels, limits: Limits) -> Options {
     Options { limits: Some(limits), kernels, on_error: Box::new(|_| {}), ..Default::default() }
 }
 
+/// With the workgroups of compatibility mode. Natively the device enforces that; a browser's never has less than 256.
+pub async fn gpu_of_128_threads(kernels: Kernels) -> Gpu {
+    let limits = Limits { workgroup_threads: 128, ..TUNED };
+    if cfg!(target_arch = "wasm32") {
+        return gpu_running(kernels, limits).await;
+    }
+    let (device, queue) = new_device(wgpu::Limits {
+        max_compute_invocations_per_workgroup: 128,
+        max_compute_workgroup_size_x: 128,
+        max_compute_workgroup_size_y: 128,
+        ..Default::default()
+    })
+    .await;
+    Gpu::from_device(&device, &queue, options(kernels, limits)).unwrap()
+}
+
 pub async fn gpu() -> Gpu {
     gpu_with(Limits::DEFAULT).await
 }
@@ -122,7 +138,7 @@ pub fn bits(value: i64, dtype: DType) -> u128 {
 
 /// A number's bits in a dtype, rounded or saturated.
 pub fn rounded(value: f64, dtype: DType) -> u128 {
-    reference::cast(value.to_bits().into(), DType::Float64, dtype)
+    reference::from_f64(value, dtype)
 }
 
 #[track_caller]

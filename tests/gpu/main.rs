@@ -12,10 +12,12 @@ macro_rules! gpu_tests {
     };
 }
 
+mod allowed;
 mod cases;
 mod draw;
 mod harness;
 mod random;
+mod trees;
 
 mod arguments;
 mod arithmetic;
@@ -26,13 +28,20 @@ mod chains;
 mod elementwise;
 mod everyday;
 mod extrema;
+mod histograms;
 mod in_place;
+mod indexing;
 mod iterators;
 mod kernels;
 mod large;
+mod maths;
 mod nchw;
 mod programs;
 mod properties;
+mod reductions;
+mod regions;
+mod resampling;
+mod selection;
 mod sequences;
 mod sub_tensor;
 mod textures;

@@ -1,10 +1,12 @@
 //! Seeded random views and source trees.
 
+use crate::draw::Draw;
 use crate::harness::*;
-use crate::random::{Mirrored, check_batches, permutation, place, shape, typical};
+use crate::random::{Mirrored, check_batches, place, shape, typical};
+use crate::trees::Grower;
 use fastrand::Rng;
-use restride::reference::{self, Array};
-use restride::{BinaryOp, CacheMode, Code, DType, Family, Gpu, Kernels, Lazy, Limits, Strided};
+use restride::reference::Array;
+use restride::{Code, DType, Family, Kernels, Limits, Strided};
 use std::collections::BTreeSet;
 
 /// Under `Auto` the first batch is general, the second asks for the tuned kernel, and the third takes it up.
@@ -39,62 +41,12 @@ async fn check_views(kernels: Kernels, limits: Limits, dtype: DType, most_bytes:
     assert!(wanted.iter().all(|family| seen.contains(family)), "{dtype} reached only {seen:?}");
 }
 
-/// A random source of a shape. Its floats only come from integers, so that every bit is defined.
-fn tree(gpu: &Gpu, rng: &mut Rng, shape: &[usize], dtype: DType, depth: u32) -> Mirrored<u128, Lazy> {
-    let (size, is_integer) = (shape.iter().product::<usize>() as i64, INTEGERS.contains(&dtype));
-    let counted = |value: &dyn Fn(i64) -> u128| Array { shape: shape.into(), items: (0..size).map(value).collect() };
-    let (source, array) = match rng.u32(if depth == 0 { 0..6 } else { 4..12 }) {
-        0 => (gpu.constant(99, &signed(shape), dtype).unwrap(), counted(&|_| bits(99, dtype))),
-        1 if dtype != DType::Bool => {
-            (gpu.counting(7, -3, &signed(shape), dtype).unwrap(), counted(&|i| bits(7 - 3 * i, dtype)))
-        }
-        6..8 => {
-            let from = INTEGERS[rng.usize(..8)];
-            let inner = tree(gpu, rng, shape, from, depth - 1);
-            (inner.source.cast(dtype).unwrap(), inner.array.map(|item| reference::cast(item, from, dtype)))
-        }
-        8..11 if is_integer => {
-            let lesser: Vec<usize> = shape[rng.usize(..=shape.len().min(1))..]
-                .iter()
-                .map(|&extent| if rng.u32(..4) == 0 { 1 } else { extent })
-                .collect();
-            let (a, b, op) = (
-                tree(gpu, rng, shape, dtype, depth - 1),
-                tree(gpu, rng, &lesser, dtype, depth - 1),
-                BinaryOp::ALL[rng.usize(..6)],
-            );
-            let other = b.array.broadcast_to(shape);
-            (
-                a.source.binary(op, &b.source).unwrap(),
-                Array::from_fn(shape, |index| reference::binary(op, a.array.at(index), other.at(index), dtype)),
-            )
-        }
-        11 => {
-            let axes = permutation(rng, shape.len());
-            let mut inner = shape.to_vec();
-            axes.iter().zip(shape).for_each(|(&axis, &extent)| inner[axis] = extent);
-            return tree(gpu, rng, &inner, dtype, depth - 1).permute(&axes);
-        }
-        kind => {
-            let placed = place(gpu, rng, shape, dtype);
-            let tensor = &placed.view.source;
-            let source = match kind {
-                2 => tensor.bind_texture().unwrap(),
-                3 => tensor.cache_modified(CacheMode::Volatile).unwrap().lazy(),
-                _ => tensor.lazy(),
-            };
-            (source, placed.values())
-        }
-    };
-    Mirrored { source, array }
-}
-
 async fn check_trees(kernels: Kernels, limits: Limits, most_elements: usize, count: u64) {
     let gpu = gpu_running(kernels, limits).await;
     for seed in 0..count {
         let rng = &mut Rng::with_seed(seed);
-        let (shape, dtype) = (shape(rng, most_elements), REAL[rng.usize(1..13)]);
-        let mut source = tree(&gpu, rng, &shape, dtype, 3);
+        let (shape, dtype) = (shape(rng, most_elements), one_of(rng, &REAL));
+        let mut source = Grower { gpu: &gpu, rng, draw: Draw::Bits }.tree(&shape, dtype, 3);
         for _ in 0..rng.usize(..3) {
             source = source.rearrange(rng, true);
         }

@@ -3,7 +3,7 @@
 use crate::harness::*;
 use fastrand::Rng;
 use restride::reference::{self, Array};
-use restride::{BinaryOp, DType, Gpu, Lazy, Slice, Source, Strided, Tensor};
+use restride::{BinaryOp, DType, Gpu, Lazy, Slice, Source, Strided, Tensor, UnaryOp};
 
 /// A source, and what the reference says is at each index.
 pub struct Mirrored<T, Kind> {
@@ -157,6 +157,17 @@ impl<T: Copy, Kind> Mirrored<T, Kind> {
 impl<Kind> Mirrored<u128, Kind> {
     pub fn cast(&self, to: DType) -> Mirrored<u128, Lazy> {
         Mirrored::then(self.source.cast(to), self.array.map(|item| reference::cast(item, self.source.dtype(), to)))
+    }
+
+    pub fn unary(&self, op: UnaryOp) -> Mirrored<u128, Lazy> {
+        Mirrored::then(self.source.unary(op), self.array.map(|item| reference::unary(op, item, self.source.dtype())))
+    }
+
+    /// `a` where this is true, and `b` elsewhere. This and `b` broadcast to `a`'s shape.
+    pub fn select(&self, gpu: &Gpu, a: &Self, b: &Self) -> Mirrored<u128, Lazy> {
+        let pairs = a.array.zip(&b.array, |a, b| (a, b));
+        let array = pairs.zip(&self.array, |(a, b), condition| if condition != 0 { a } else { b });
+        Mirrored::then(gpu.select(&self.source, &a.source, &b.source), array)
     }
 
     /// The other side broadcasts to this one's shape.

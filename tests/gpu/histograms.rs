@@ -1,0 +1,74 @@
+//! `histogram`, whose counts must be NumPy's also for values on and beside an edge.
+
+use crate::allowed::Allowed;
+use crate::cases::{Case, cases};
+use crate::draw::Draw;
+use crate::harness::*;
+use crate::random::{Mirrored, place_values};
+use restride::reference;
+use restride::{Code, DType, Lazy};
+
+const BINS: [usize; 9] = [1, 2, 7, 10, 100, 256, 1000, 4097, 70_000];
+
+async fn check(case: &mut Case, x: &Mirrored<u128, Lazy>, bins: usize, range: Option<[f64; 2]>) {
+    let counts = reference::histogram(&x.array.items, x.source.dtype(), bins, range);
+    let expected = line(counts.into_iter().map(u128::from).collect()).map(Allowed::Bits);
+    let what = format!("{bins} bins of {:?} in {range:?}", x.source);
+    case.check(DType::Uint32, &expected, &what, |out| x.source.histogram(bins as i64, range, out)).await;
+}
+
+fn bins(case: &mut Case) -> usize {
+    case.one_of(&BINS).min(2 * case.most_elements + 1)
+}
+
+gpu_tests! {
+    async fn any_source_in_a_range_or_in_its_own() {
+        for mut case in cases(36).await {
+            let (shape, dtype) = (case.lines(), REAL[case.seed as usize / 3 % 12]);
+            let draw = case.one_of(&[Draw::Ties, Draw::Specials, Draw::Spread]);
+            let (x, bins) = (case.source(&shape, dtype, draw), bins(&mut case));
+            let range = case.one_of(&[[-3.0, 3.0], [0.0, 256.0], [-0.7, 2.1], [2.0, 2.0], [-3e9, 5e9], [-1e19, 2e19]]);
+            let range = case.rng.bool().then_some(range);
+            check(&mut case, &x, bins, range).await;
+        }
+    }
+
+    async fn values_on_each_edge_and_beside_it() {
+        for mut case in cases(24).await {
+            let dtype = case.one_of(&[DType::Float32, DType::Float32, DType::Float16, DType::Int16, DType::Int32, DType::Int64]);
+            let scale = if FLOATS.contains(&dtype) { 3.7 } else { 2f64.powi((8 * width(dtype) as i32 - 3).min(45)) };
+            let ends = [-case.rng.f64(), case.rng.f64() + 0.1].map(|end| reference::to_f64(rounded(end * scale, dtype), dtype));
+            let (bins, is_given) = (case.one_of(&BINS[..7]), case.rng.bool());
+            let on_edges = reference::bin_edges(bins, ends, dtype).into_iter().map(|edge| rounded(edge, dtype));
+            let mut items: Vec<u128> = on_edges.flat_map(|on| [-1, 0, 1].map(|by| on.wrapping_add_signed(by) % (1 << (8 * width(dtype))))).collect();
+            items.retain(|&item| is_given || (ends[0]..=ends[1]).contains(&reference::to_f64(item, dtype)));
+            let x = place_values(&case.gpu, &mut case.rng, &line(items), dtype).mirrored();
+            check(&mut case, &x, bins, is_given.then_some(ends)).await;
+        }
+    }
+
+    async fn equal_values_no_values_and_the_most_bins() {
+        let mut case = cases(3).await.next().unwrap();
+        for (values, bins) in [(&[5.0; 3][..], 4), (&[], 3), (&[f64::NAN, f64::INFINITY], 2), (&[-3e38, 1.0, 3e38], 5), (&[0.0, 0.3, 1.0], 1 << 20)] {
+            let array = line(values.iter().map(|&value| rounded(value, DType::Float32)).collect());
+            let x = Mirrored { source: upload(&case.gpu, &array, DType::Float32).lazy(), array };
+            check(&mut case, &x, bins, None).await;
+        }
+    }
+
+    async fn counts_may_overwrite_their_source() {
+        let x = gpu().await.from_slice(&[3u32, 3, 0, 3], &[4]).unwrap();
+        x.histogram(4, Some([0.0, 4.0]), Some(&x)).unwrap();
+        assert_eq!(x.read::<u32>().await.unwrap(), [1, 0, 0, 3]);
+    }
+
+    async fn bad_arguments_are_refused() {
+        let gpu = gpu().await;
+        let x = gpu.zeros(&[3], DType::Float32).unwrap();
+        assert_refused(x.histogram(0, None, None), Code::InvalidArgument, "0");
+        assert_refused(x.histogram((1 << 20) + 1, None, None), Code::LimitExceeded, "1048577");
+        assert_refused(x.histogram(4, Some([2.0, 1.0]), None), Code::InvalidArgument, "2");
+        assert_refused(x.histogram(4, Some([0.0, f64::NAN]), None), Code::InvalidArgument, "NaN");
+        assert_refused(gpu.zeros(&[3], DType::Float64).unwrap().histogram(4, None, None), Code::Unsupported, "float64");
+    }
+}
