@@ -89,6 +89,18 @@ function binary(op: string, left: unknown, right: unknown): Source {
 }
 
 /** @internal */
+export function clamp<T extends DType>(source: unknown, low: unknown, high: unknown): Source<T> {
+  const { session, packed } = stateOf(source);
+  return lazy(
+    Operands.combine(session, (operands) => {
+      const pack = (value: unknown, name: string): Uint8Array => operands.pack(value, dtypeOf(packed), name);
+      const raised = session.engine.binary('maximum', pack(source, 'this'), pack(low, 'low'));
+      return session.engine.binary('minimum', raised, pack(high, 'high'));
+    }),
+  );
+}
+
+/** @internal */
 export function where<T extends DType>(session: Session, condition: unknown, a: unknown, b: unknown): Source<T> {
   const typed = sources.find(a) ?? sources.find(b);
   const dtype = typed ? dtypeOf(typed.packed) : ownDType(isList(a) && !Array.isArray(a) ? a : b);

@@ -1,6 +1,7 @@
 // Any host data as the bytes of a dtype, with plain numbers converted.
 
-import { refuse, scalar } from './check.js';
+import { sources } from './calls.js';
+import { fail, refuse, scalar } from './check.js';
 import { FACTS, type DType } from './dtypes.js';
 import { encodeNumbers, encodeScalars } from './generated/main.js';
 import { flatten, viewBytes } from './host-data.js';
@@ -34,6 +35,7 @@ function convert(items: unknown[], dtype: DType, name: string): Uint8Array {
   const floats = dtype === 'float32' && asFloat32(items);
   if (floats) return floats;
   const isNumbers = areNumbers(items);
+  if (!isNumbers && sources.find(items[0])) fail(`${name} holds sources; join them with gpu.stack() or gpu.concat()`);
   const [width] = FACTS[dtype];
   const bytes = new Uint8Array(items.length * width);
   for (let start = 0; start < items.length; start += CONVERTED_AT_ONCE) {
@@ -51,6 +53,7 @@ function convert(items: unknown[], dtype: DType, name: string): Uint8Array {
 
 export function hostData(data: unknown, dtype: DType, name = 'data'): Host {
   if (Object(data) === data && !Array.isArray(data)) {
+    if (sources.find(data)) fail(`${name} is on the GPU already; use copy() or set()`);
     const bytes = viewBytes(data, dtype, name);
     const buffer = bytes.buffer as { resizable?: boolean; growable?: boolean };
     // WebGPU refuses a buffer whose length can change.

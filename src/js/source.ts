@@ -6,6 +6,7 @@ import {
   choice,
   dtypeName,
   integers,
+  isList,
   list,
   optional,
   options,
@@ -19,7 +20,7 @@ import type { ArrayOf, DType, MeanOf, SumOf, ValueOf } from './dtypes.js';
 import { checkItem } from './generated/main.js';
 import { nameClass } from './handle.js';
 import { take } from './indexing.js';
-import { addMaths, type Maths } from './maths.js';
+import { addMaths, clamp, type Maths } from './maths.js';
 import { read, readNested } from './reading.js';
 import { argExtremum, cumsum, flatnonzero, histogram, reduce, topk } from './reductions.js';
 import { resize, warp } from './resampling.js';
@@ -66,7 +67,7 @@ export class Source<T extends DType = DType> extends Views<T> {
   /** At least `low`, and then at most `high`. */
   clamp(low: Operand<T>, high: Operand<T>): Source<T> {
     atMost(arguments.length, 2, 'clamp');
-    return this.maximum(low).minimum(high);
+    return clamp(this, low, high);
   }
 
   /** Each element's row-major index, and the element. */
@@ -100,9 +101,10 @@ export class Source<T extends DType = DType> extends Views<T> {
   ): Tensor<T> {
     atMost(arguments.length, 2, 'pad');
     const { mode = 'constant', value, out } = options(settings, 'pad', ['mode', 'value', 'out']);
-    const pairs = list(widths, 'widths').flatMap((pair) =>
-      list(pair, 'widths').length === 2 ? list(pair, 'widths') : refuse('each of widths', pair, '[before, after]'),
-    );
+    const isPair = (pair: unknown): boolean => isList(pair) && pair.length === 2;
+    if (!Array.isArray(widths) || !list(widths, 'widths').every(isPair))
+      refuse('widths', widths, 'a [before, after] for each axis, such as [[0, 0], [1, 1]]');
+    const pairs = widths.flatMap((pair) => list(pair, 'widths'));
     if (mode !== 'constant' && value !== undefined) refuse('mode', mode, "'constant' where a value is given");
     const [border, filler] = [choice(mode, 'mode', PAD_MODES), optional(scalar, value, 'value') ?? 0];
     return make(this, out, (engine, packed, target) =>

@@ -12,7 +12,11 @@ import type { StreamOptions } from './types.js';
 function readerOf(input: unknown): ReadableStreamDefaultReader<unknown> {
   const kind = classOf(input);
   const getter = { ReadableStream: 'locked', Response: 'ok', Blob: 'size', File: 'size' }[kind];
-  unproxied(input, 'stream', getter ?? refuse('stream', input, 'a ReadableStream, a Response or a Blob'));
+  unproxied(
+    input,
+    'stream',
+    getter ?? refuse('stream', input, 'a ReadableStream, a Response or a Blob (write() takes bytes)'),
+  );
   let stream = input as ReadableStream<unknown>;
   if (kind === 'Response') {
     const { ok, status, body, bodyUsed } = input as Response;

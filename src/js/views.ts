@@ -27,6 +27,10 @@ function cut<Kind>(source: Kind, count: number | undefined, sizes: Float64Array 
 /** A spec as NumPy's text. */
 function subscript(spec: unknown): string {
   if (typeof spec === 'string') return spec || refuse('a slice', spec, "text such as ':' or '1:-1'");
+  if (typeof spec === 'number') return `${integer(spec, 'an index')}`;
+  if (spec === null) fail("slice takes 'None', as text, for a new axis");
+  if (isList(spec) || sources.find(spec))
+    fail('slice takes one argument for each axis; for a list of indices, call take()');
   if (classOf(spec) !== 'Object') return `${integer(spec, 'a slice that is not a string or a range')}`;
   const { start, stop, step = 1 } = options(spec, 'a slice', ['start', 'stop', 'step']);
   return `${optional(integer, start, 'start') ?? ''}:${optional(integer, stop, 'stop') ?? ''}:${integer(step, 'step')}`;
@@ -87,15 +91,16 @@ export abstract class Views<T extends DType> {
 
   /** Swaps two axes. */
   transpose(a: Integer, b: Integer): this {
-    atMost(arguments.length, 2, 'transpose');
-    if (arguments.length < 2)
+    if (arguments.length !== 2)
       fail('transpose takes the two axes to swap, as in transpose(0, 1); permute() reorders them all');
     return view(this, (engine, packed) => engine.transpose(packed, integer(a, 'each axis'), integer(b, 'each axis')));
   }
 
   /** NumPy's basic indexing: one spec for each leading axis, or a whole subscript such as `':, None, ::2'`. */
   slice(...specs: SliceSpec[]): this {
-    return view(this, (engine, packed) => engine.slice(packed, specs.length === 1 ? subscript(specs[0]) : specs.map(subscript).join() || '...'));
+    return view(this, (engine, packed) =>
+      engine.slice(packed, specs.length === 1 ? subscript(specs[0]) : specs.map(subscript).join() || '...'),
+    );
   }
 
   /** Reverses some axes, or all of them. */

@@ -51,7 +51,12 @@ impl std::str::FromStr for Slice {
             "None" => return Ok(Slice::NewAxis),
             _ => {}
         }
-        let refusal = || error!(InvalidArgument, "'{text}' is not a slice such as '0', '1:-1', '::2', '...' or 'None'");
+        let refusal = || {
+            error!(
+                InvalidArgument,
+                "'{text}' is not a slice such as '0', '1:-1', '::2', '...' or 'None'; for a list of indices, call take()"
+            )
+        };
         let mut parts = [None; 3];
         let mut count = 0;
         for part in text.split(':').map(str::trim_ascii) {

@@ -293,10 +293,10 @@ const refuses = (call, ...naming) => rejects((async () => call())(), 'invalid-ar
 export async function everyCallRefusesASurplusArgument(gpu) {
   const x = iota(gpu, [2, 3]);
   const out = gpu.zeros([2, 3], 'int32');
-  const variadic = ['permute', 'slice', 'flip', 'reshape', 'squeeze'];
+  const wordedOtherwise = ['permute', 'slice', 'flip', 'reshape', 'squeeze', 'transpose'];
   for (const [target, methods] of goodCalls(gpu, x)) {
     for (const [name, good] of Object.entries({ ...methods, ...(target.dispose && { dispose: [] }) })) {
-      await refuses(() => target[name](...good, { out }), ...(variadic.includes(name) ? [] : [name, 'at most']));
+      await refuses(() => target[name](...good, { out }), ...(wordedOtherwise.includes(name) ? [] : [name, 'at most']));
     }
   }
   await refuses(() => init({}, {}), 'init', 'at most');

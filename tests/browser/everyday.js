@@ -212,6 +212,8 @@ export async function scalarsAndArraysAreOperands(gpu) {
   const sum = long.add(range(40));
   equal(await sum.flip().read(), Array(40).fill(39));
   sum.dispose();
+  long.clamp(range(40), range(40)).dispose();
+  gpu.where(range(40), range(40), long).dispose();
   gpu.scope(() => void long.add(range(40)).copy({ out: long }));
   equal(gpu.memory().liveBytes, before, 'the bytes left behind by long arrays');
   equal(await gpu.scope(() => long.sub(range(40)).flip()).read(), range(40));
@@ -228,6 +230,31 @@ export async function scalarsAndArraysAreOperands(gpu) {
     [1, 2, 3, 4],
   );
   equal(await gpu.zeros([2], 'bool').set([true, false]).toArray(), [true, false]);
+}
+
+export function aMistakeSaysWhatToDo(gpu) {
+  const x = iota(gpu, [2, 3]);
+  for (const [call, ...naming] of [
+    [() => gpu.from(new Float32Array(6), [2, 3]), '{ shape,', 'not [2, 3]'],
+    [() => gpu.zeros({}), 'not an object'],
+    [() => gpu.zeros([2, NaN]), 'each item of shape must be an integer, not NaN'],
+    [() => gpu.from(x), 'copy()'],
+    [() => gpu.from([x, x]), 'stack()'],
+    [() => x.add(Promise.resolve(1)), 'await'],
+    [() => x.transpose(2, 0, 1), 'permute()'],
+    [() => x.slice([0, 1]), 'take()'],
+    [() => x.slice(x), 'take()'],
+    [() => x.slice(':, [0, 2]'), 'take()'],
+    [() => x.slice(null), "'None'"],
+    [() => x.pad([1, 1]), '[before, after] for each axis'],
+    [() => x.sum({ keepDims: true }), 'sum(undefined, {'],
+    [() => x.sum(0, { keepdims: true }), "no option 'keepdims'", 'keepDims'],
+    [() => x.resize(224), '[height, width]'],
+    [() => x.add([1, 2, 3]).reshape(6), 'broadcast', 'copy()'],
+    [() => gpu.toTexture(x, { origin: [1, 1] }), 'out'],
+  ])
+    throws(call, 'invalid-argument', ...naming);
+  throws(() => gpu.from(new Uint8Array(4), { dtype: 'bfloat16' }), 'dtype-mismatch', 'DataView');
 }
 
 export async function aProgramKeepsItsPlainOperands(gpu) {
