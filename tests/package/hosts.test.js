@@ -2,32 +2,23 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { launch, serve } from '../../scripts/browser.js';
+import { freshEnv, pack } from './packed.js';
 
 /** Dawn refuses Debian's Mesa, and runs on the software Vulkan that comes with Chromium. */
 const SWIFTSHADER = '/usr/lib/chromium/vk_swiftshader_icd.json';
 
-const root = mkdtempSync(join(tmpdir(), 'restride-hosts-'));
-const [staged, app] = ['staged', 'app'].map((name) => join(root, name));
-// What npm tells its scripts about this project must not reach the fresh one.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([name]) => !/^npm_(package|lifecycle|config_local_prefix|command)|^NODE_TEST/.test(name),
-  ),
-);
-if (existsSync(SWIFTSHADER)) env.VK_ICD_FILENAMES = SWIFTSHADER;
+const app = mkdtempSync(join(tmpdir(), 'restride-hosts-'));
+const env = { ...freshEnv, ...(existsSync(SWIFTSHADER) && { VK_ICD_FILENAMES: SWIFTSHADER }) };
 const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, env, encoding: 'utf8', timeout: 300_000 });
 const write = (name, text) => writeFileSync(join(app, name), text);
 
-cpSync('dist', join(staged, 'dist'), { recursive: true });
-writeFileSync(join(staged, 'package.json'), readFileSync('package.json', 'utf8').replace('"prepare"', '"unused"'));
-mkdirSync(app);
 write('package.json', '{ "private": true, "type": "module" }');
-run(app, 'npm', 'install', '--silent', join(staged, run(staged, 'npm', 'pack', '--silent').trim()), 'webgpu@0.6');
+run(app, 'npm', 'install', '--silent', pack(join(app, 'staged')), 'webgpu@0.6');
 
 /** A transpose, a resize and a reduction, small and then large enough for the tuned kernels. */
 async function work(gpu) {
@@ -55,7 +46,7 @@ const browsers = { chromium: await launch('chromium'), firefox: await launch('fi
 after(async () => {
   await Promise.all(Object.values(browsers).map((browser) => browser.close()));
   server.close();
-  rmSync(root, { recursive: true });
+  rmSync(app, { recursive: true });
 });
 
 /** Runs the body of an async function as a page's module, and gives its result or its error as text. */
@@ -76,12 +67,18 @@ test('Node.js with Dawn, whose globals stay as they were', () => {
     `import { init } from 'restride'; import { create } from 'webgpu'; ${work}
     const dawn = create([]);
     const device = await (await dawn.requestAdapter()).requestDevice();
-    const before = ['navigator', 'WorkerGlobalScope', 'OffscreenCanvas'].filter((name) => name in globalThis);
+    const borrowed = () => String(['navigator', 'WorkerGlobalScope', 'OffscreenCanvas'].filter((name) => name in globalThis));
+    const before = borrowed();
     console.log(await work(await init({ device, kernels: 'tuned' })));
-    console.log(String(['navigator', 'WorkerGlobalScope', 'OffscreenCanvas'].filter((name) => name in globalThis)) === String(before));
+    console.log(borrowed() === before);
     device.destroy();`,
   );
   assert.equal(run(app, 'node', 'node.js'), `${ANSWERS}\ntrue\n`);
+});
+
+test("the manual's example for Node.js", () => {
+  write('example.js', /^```mjs\n(.*?)^```$/ms.exec(readFileSync('docs/setup.md', 'utf8'))[1]);
+  assert.equal(run(app, 'node', 'example.js'), '6\n');
 });
 
 test('a service worker', async () => {
