@@ -58,6 +58,10 @@ export function count(value: unknown, name: string): number {
 export const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 
+/** One of the values that an element can be. */
+export const isPrimitive = (value: unknown): boolean =>
+  typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean';
+
 export function list(value: unknown, name: string): unknown[] {
   if (!isList(value) || value.length > 2 ** 24) refuse(name, value, 'an array');
   const isDetached = ArrayBuffer.isView(value) && (value.buffer as ArrayBuffer).detached;
@@ -73,8 +77,12 @@ export function integers(value: unknown, name: string): Float64Array {
 }
 
 /** One integer, or a list of them. */
-export const some = (value: unknown, name: string): Float64Array =>
-  isList(value) ? integers(value, name) : ([integer(value, name)] as unknown as Float64Array);
+export function some(value: unknown, name: string): Float64Array {
+  if (isList(value)) return integers(value, name);
+  return isPrimitive(value)
+    ? ([integer(value, name)] as unknown as Float64Array)
+    : refuse(name, value, 'an integer or an array of them');
+}
 
 /** As `integers`, for any finite numbers. */
 export function numbers(value: unknown, name: string): Float64Array {

@@ -10,6 +10,7 @@ import {
   integer,
   integers,
   isList,
+  isPrimitive,
   list,
   optional,
   options,
@@ -25,6 +26,7 @@ import { ownDType, unchunk } from './host-data.js';
 import { draw, fromImage, type ImageMapping, type ImageOptions } from './images.js';
 import { Kernel, type KernelSpec, type KernelValues } from './kernel.js';
 import { where } from './maths.js';
+import { Operands } from './operands.js';
 import { panicked, unlessPanicked } from './panic.js';
 import type { ImageSource } from './pixels.js';
 import { hostData } from './plain-data.js';
@@ -110,7 +112,7 @@ function join<T extends DType>(
   settings: unknown,
 ): Tensor<T> {
   const session = contexts.of(gpu);
-  const parts = list(sources, 'sources').map((source) => admit(session, source, 'each of sources').packed);
+  const parts = list(sources, 'sources').map((source) => admit(session, source, 'each item of sources').packed);
   const { out } = options(settings, call, ['out']);
   return produce(session, out, (engine, target) => engine[call](parts, integer(axis, 'axis'), target));
 }
@@ -232,7 +234,11 @@ export class Gpu {
   transform(inputs: Record<string, Source>, expression: string, dtype?: DType): Source {
     atMost(arguments.length, 3, 'transform');
     const [session, named] = [contexts.of(this), entries(inputs, 'inputs')];
-    const states = named.map(([name, source]) => admit(session, source, name));
+    const states = named.map(([name, source]) =>
+      isPrimitive(source)
+        ? refuse(name, source, 'a source, such as gpu.constant() gives')
+        : admit(session, source, name),
+    );
     const packed = session.engine.transform(
       named.map(([name]) => name),
       states.map((state) => state.packed),
@@ -336,10 +342,13 @@ export class Gpu {
   }
 
   /** The dispatches that `dst.set(source)` settles on. */
-  explain<T extends DType>(dst: Tensor<T>, source: Source<T>): Step[] {
+  explain<T extends DType>(dst: Tensor<T>, source: Operand<T>): Step[] {
     atMost(arguments.length, 2, 'explain');
     const session = contexts.of(this);
-    const steps = session.engine.explain(admit(session, dst, 'dst').packed, admit(session, source, 'source').packed);
+    const { packed } = admit(session, dst, 'dst');
+    const steps = Operands.consume(session, (operands) =>
+      session.engine.explain(packed, operands.pack(source, dst.dtype, 'source')),
+    );
     return (steps as [string, string, string, number[]][]).map(([kernel, reason, wgsl, grid]) => ({
       kernel,
       reason,

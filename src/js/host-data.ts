@@ -38,10 +38,12 @@ export function flatten(data: unknown, name: string): { items: unknown[]; shape:
   return { items, shape };
 }
 
+export const isBytes = (data: unknown): boolean => ArrayBuffer.isView(data) || classOf(data).endsWith('ArrayBuffer');
+
 /** The bytes of any typed array or buffer. */
 export function rawBytes(data: unknown, name: string): Uint8Array {
   const view = ArrayBuffer.isView(data) ? data : undefined;
-  if (!view && !classOf(data).endsWith('ArrayBuffer')) refuse(name, data, 'a typed array or an ArrayBuffer');
+  if (!isBytes(data)) refuse(name, data, 'a typed array or an ArrayBuffer');
   if (!view) unproxied(data, name, 'byteLength');
   try {
     return view ? new Uint8Array(view.buffer, view.byteOffset, view.byteLength) : new Uint8Array(data as ArrayBuffer);

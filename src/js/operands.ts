@@ -1,7 +1,7 @@
 // Scalars and plain arrays, where a source is an operand.
 
 import { admit, ownersOf, sources } from './calls.js';
-import { isList, refuse, scalar } from './check.js';
+import { isList, isPrimitive, refuse, scalar } from './check.js';
 import { FACTS, type DType } from './dtypes.js';
 import { capacityOf } from './generated/main.js';
 import { hostData } from './plain-data.js';
@@ -44,8 +44,7 @@ export class Operands {
     if (sources.find(value)) return this.#add(admit(this.session, value, name));
     const { engine } = this.session;
     const isPair = dtype.startsWith('complex') && Array.isArray(value) && value.length === 2 && !isList(value[0]);
-    if (isPair || ['number', 'bigint', 'boolean'].includes(typeof value))
-      return engine.constant(scalar(value, name), NO_AXES, dtype);
+    if (isPair || isPrimitive(value)) return engine.constant(scalar(value, name), NO_AXES, dtype);
     if (!isList(value)) refuse(name, value, 'a source, a number or an array');
     const { bytes, shape: own } = hostData(value, dtype, name);
     const shape = Float64Array.from(own ?? [bytes.length / FACTS[dtype][0]]);

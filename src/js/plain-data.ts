@@ -1,10 +1,10 @@
 // Any host data as the bytes of a dtype, with plain numbers converted.
 
 import { sources } from './calls.js';
-import { fail, refuse, scalar } from './check.js';
+import { fail, isPrimitive, refuse, scalar } from './check.js';
 import { FACTS, type DType } from './dtypes.js';
 import { encodeNumbers, encodeScalars } from './generated/main.js';
-import { flatten, viewBytes } from './host-data.js';
+import { flatten, isBytes, viewBytes } from './host-data.js';
 
 /** Plain numbers pass through wasm memory in slices of this many. */
 const CONVERTED_AT_ONCE = 4096;
@@ -35,7 +35,10 @@ function convert(items: unknown[], dtype: DType, name: string): Uint8Array {
   const floats = dtype === 'float32' && asFloat32(items);
   if (floats) return floats;
   const isNumbers = areNumbers(items);
-  if (!isNumbers && sources.find(items[0])) fail(`${name} holds sources; join them with gpu.stack() or gpu.concat()`);
+  const stray = isNumbers ? -1 : items.findIndex((item) => !isPrimitive(item));
+  if (stray >= 0 && sources.find(items[stray]))
+    fail(`${name} holds sources; join them with gpu.stack() or gpu.concat()`);
+  if (stray >= 0) refuse(`each item of ${name}`, items[stray], 'a number, a BigInt or a boolean');
   const [width] = FACTS[dtype];
   const bytes = new Uint8Array(items.length * width);
   for (let start = 0; start < items.length; start += CONVERTED_AT_ONCE) {
@@ -52,8 +55,9 @@ function convert(items: unknown[], dtype: DType, name: string): Uint8Array {
 }
 
 export function hostData(data: unknown, dtype: DType, name = 'data'): Host {
-  if (Object(data) === data && !Array.isArray(data)) {
+  if (!Array.isArray(data) && !isPrimitive(data)) {
     if (sources.find(data)) fail(`${name} is on the GPU already; use copy() or set()`);
+    if (!isBytes(data)) refuse(name, data, 'an array, a typed array, an ArrayBuffer or a number');
     const bytes = viewBytes(data, dtype, name);
     const buffer = bytes.buffer as { resizable?: boolean; growable?: boolean };
     // WebGPU refuses a buffer whose length can change.

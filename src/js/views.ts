@@ -1,7 +1,7 @@
 // What a source is, and its views: the same elements in another arrangement, with nothing copied.
 
 import { classes, derive, sources, stateOf } from './calls.js';
-import { atMost, classOf, fail, integer, integers, isList, optional, options, refuse } from './check.js';
+import { atMost, classOf, fail, integer, integers, isList, isPrimitive, optional, options, refuse } from './check.js';
 import type { DType } from './dtypes.js';
 import { positionOf, type Engine } from './generated/main.js';
 import { DISPOSE } from './handle.js';
@@ -27,11 +27,11 @@ function cut<Kind>(source: Kind, count: number | undefined, sizes: Float64Array 
 /** A spec as NumPy's text. */
 function subscript(spec: unknown): string {
   if (typeof spec === 'string') return spec || refuse('a slice', spec, "text such as ':' or '1:-1'");
-  if (typeof spec === 'number') return `${integer(spec, 'an index')}`;
+  if (isPrimitive(spec)) return `${integer(spec, 'an index')}`;
   if (spec === null) fail("slice takes 'None', as text, for a new axis");
   if (isList(spec) || sources.find(spec))
     fail('slice takes one argument for each axis; for a list of indices, call take()');
-  if (classOf(spec) !== 'Object') return `${integer(spec, 'a slice that is not a string or a range')}`;
+  if (classOf(spec) !== 'Object') refuse('a slice', spec, "an index, text such as '1:-1', or { start, stop, step }");
   const { start, stop, step = 1 } = options(spec, 'a slice', ['start', 'stop', 'step']);
   return `${optional(integer, start, 'start') ?? ''}:${optional(integer, stop, 'stop') ?? ''}:${integer(step, 'step')}`;
 }

@@ -199,6 +199,7 @@ export async function scalarsAndArraysAreOperands(gpu) {
       .read(),
     [0, 2, 3, -3, -4, -4],
   );
+  equal(gpu.explain(x, 7).length, 1);
   equal(await x.set(7).read(), Array(6).fill(7));
   equal(await x.set([1, 2, 3]).read(), [1, 2, 3, 1, 2, 3]);
   equal(await long.set(range(40).reverse()).read(), range(40).reverse());
@@ -238,6 +239,9 @@ export function aMistakeSaysWhatToDo(gpu) {
     [() => gpu.from(new Float32Array(6), [2, 3]), '{ shape,', 'not [2, 3]'],
     [() => gpu.zeros({}), 'not an object'],
     [() => gpu.zeros([2, NaN]), 'each item of shape must be an integer, not NaN'],
+    [() => gpu.from({}), 'an array, a typed array'],
+    [() => gpu.from([1, 'a']), 'a BigInt or a boolean', "'a'"],
+    [() => gpu.transform({ x, k: 2 }, 'x * k'), 'gpu.constant()'],
     [() => gpu.from(x), 'copy()'],
     [() => gpu.from([x, x]), 'stack()'],
     [() => x.add(Promise.resolve(1)), 'await'],
