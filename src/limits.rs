@@ -43,7 +43,11 @@ impl Limits {
 
     pub(crate) fn check_buffer(&self, bytes: i64) -> Result<()> {
         let limit = self.buffer_bytes;
-        ensure!(bytes <= limit, LimitExceeded, "{bytes} bytes are past the device's limit of {limit} in one buffer");
+        ensure!(
+            bytes <= limit,
+            LimitExceeded,
+            "{bytes} bytes are past the device's limit of {limit} in one buffer; use several tensors, or a device with a higher maxBufferSize"
+        );
         Ok(())
     }
 }

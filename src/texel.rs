@@ -44,8 +44,12 @@ impl Texel {
     }
 
     pub fn named(name: &str) -> Result<Texel> {
-        Texel::find(&|texel| texel.name() == name)
-            .ok_or_else(|| error!(Unsupported, "the texture format '{name}' has no plain channels"))
+        Texel::find(&|texel| texel.name() == name).ok_or_else(|| {
+            error!(
+                Unsupported,
+                "the texture format '{name}' has no plain channels; use one such as rgba8unorm or r32float"
+            )
+        })
     }
 
     pub fn name(self) -> &'static str {
@@ -143,7 +147,12 @@ impl Region {
             "{size:?} texels from {origin:?} reach outside the {level:?} of mip level {mip_level}"
         );
         let is_plain = !matches!(texture.texel.name().as_bytes()[0], b'd' | b's');
-        ensure!(is_plain || size[..2] == level[..2], Unsupported, "WebGPU copies {} only whole", texture.texel.name());
+        ensure!(
+            is_plain || size[..2] == level[..2],
+            Unsupported,
+            "WebGPU copies {} only whole; leave out origin and size",
+            texture.texel.name()
+        );
         let shape = TextureShape { size: [size[2], size[1], size[0]], ..texture };
         Ok(TexturePart { shape, origin, mip_level, is_whole: mip_level == 0 && size == level })
     }

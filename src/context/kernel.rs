@@ -19,18 +19,20 @@ type Named = (String, Argument);
 
 fn named<'a>(arguments: &'a [Named], name: &str) -> Result<&'a Argument> {
     let found = arguments.iter().find(|given| given.0 == name);
-    found.map(|given| &given.1).ok_or_else(|| error!(InvalidArgument, "the argument {name} is missing"))
+    found
+        .map(|given| &given.1)
+        .ok_or_else(|| error!(InvalidArgument, "the argument {name} is missing; pass it to run()"))
 }
 
 fn parameters(spec: &KernelSpec, arguments: &[Named]) -> Result<Vec<u32>> {
     for (name, _) in arguments {
         let is_known =
             spec.tensors.iter().any(|tensor| tensor.name == *name) || spec.params.iter().any(|param| param.0 == *name);
-        ensure!(is_known, InvalidArgument, "the kernel has no argument {name}");
+        ensure!(is_known, InvalidArgument, "the kernel has no argument {name}; declare it, or leave it out");
     }
     let bits = |(name, dtype): &(String, _)| match named(arguments, name)? {
         Argument::Scalar(value) => Ok(value.bits(*dtype)?[0]),
-        _ => Err(error!(InvalidArgument, "{name} must be a number")),
+        _ => Err(error!(InvalidArgument, "{name} must be a number, since it is declared in params")),
     };
     spec.params.iter().map(bits).collect()
 }

@@ -76,10 +76,14 @@ impl Context {
                 ensure!(
                     out.shape == shape,
                     InvalidDimensions,
-                    "out has shape {:?}, and the result {shape:?}",
+                    "out has shape {:?}, and the result {shape:?}; give out the result's shape",
                     out.shape
                 );
-                ensure!(given == dtype, DtypeMismatch, "out is {given}, and the result {dtype}");
+                ensure!(
+                    given == dtype,
+                    DtypeMismatch,
+                    "out is {given}, and the result {dtype}; give out the result's dtype"
+                );
                 fill(out).map(|()| out.clone())
             }
         }

@@ -42,7 +42,7 @@ impl Context {
         ensure!(
             bits < 2 * TextureUsages::RENDER_ATTACHMENT.bits(),
             InvalidArgument,
-            "a texture cannot have the usage {bits}"
+            "a texture cannot have the usage {bits}; use bits of GPUTextureUsage"
         );
         let write = WriteTexture::for_source(source, format, volume)?;
         let texture = Expr::texture(self.state().allocate_texture(write.0.shape, usage, false)?, &[], source.dtype());

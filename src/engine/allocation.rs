@@ -32,7 +32,9 @@ pub(crate) fn texture_shape(texture: &wgpu::Texture) -> Result<TextureShape> {
     let texel = Texel::find(&|texel| format_of(texel) == texture.format());
     Ok(TextureShape {
         size: [texture.depth_or_array_layers(), texture.height(), texture.width()].map(i64::from),
-        texel: texel.ok_or_else(|| error!(Unsupported, "the texture's format has no plain channels"))?,
+        texel: texel.ok_or_else(|| {
+            error!(Unsupported, "the texture's format has no plain channels; render it to one such as rgba8unorm first")
+        })?,
         is_volume: texture.dimension() == TextureDimension::D3,
     })
 }

@@ -135,8 +135,12 @@ impl Device {
     }
 
     pub fn check_alive(&self) -> Result<()> {
-        ensure!(!self.is_disposed.load(Relaxed), Disposed, "the context was disposed");
-        ensure!(!self.is_lost.load(Relaxed), DeviceLost, "the GPU device was lost; create a new context");
+        ensure!(!self.is_disposed.load(Relaxed), Disposed, "the context was disposed; call init() for a new one");
+        ensure!(
+            !self.is_lost.load(Relaxed),
+            DeviceLost,
+            "the GPU device was lost, and its tensors with it; call init() again, and upload them anew"
+        );
         Ok(())
     }
 

@@ -28,7 +28,7 @@ fn whole_words(bytes: i64) -> i64 {
 }
 
 fn out_of_host_memory() -> Error {
-    error!(OutOfMemory, "there is too little memory to read this back")
+    error!(OutOfMemory, "there is too little memory to read this back; read it in slices")
 }
 
 impl Mapped {

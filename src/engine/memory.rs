@@ -48,7 +48,7 @@ impl State {
         ensure!(
             (TENSOR_USAGES | extra).contains(usage),
             InvalidArgument,
-            "a tensor's buffer cannot have the usage {bits}"
+            "a tensor's buffer cannot have the usage {bits}; it may add VERTEX, INDEX, UNIFORM or INDIRECT"
         );
         Request::buffer(&self.device, bytes, TENSOR_USAGES | usage)
     }
@@ -151,7 +151,11 @@ impl State {
         let (usage, bytes) = (buffer.usage(), buffer.size() as i64 & -4);
         let bits = usage.buffer_usages_webgpu.bits();
         let is_storage = usage.contains(BufferUsages::STORAGE);
-        ensure!(is_storage, InvalidArgument, "a wrapped buffer needs the usage STORAGE, and has {bits}");
+        ensure!(
+            is_storage,
+            InvalidArgument,
+            "a wrapped buffer needs the usage STORAGE, and has {bits}; add it where the buffer is created"
+        );
         let storage = self.borrowed.storage_of(&self.device, Resource::Buffer(buffer.clone()), bytes);
         Ok(self.add_tensor(storage, bytes, false))
     }
@@ -161,7 +165,10 @@ impl State {
         self.device.check_alive()?;
         if let Some((missing, _)) = usage.difference(texture.usage()).iter_names().next() {
             let bits = texture.usage().bits();
-            return Err(error!(InvalidArgument, "the texture needs the usage {missing}, and has {bits}"));
+            return Err(error!(
+                InvalidArgument,
+                "the texture needs the usage {missing}, and has {bits}; add it where the texture is created"
+            ));
         }
         let resource = Resource::Texture(texture.clone(), OnceLock::new());
         let storage = self.borrowed.storage_of(&self.device, resource, 16);

@@ -56,7 +56,9 @@ impl Tensors {
 
     pub fn get(&self, id: i64) -> Result<&Storage> {
         let entry = self.slots.get(slot_of(id)).and_then(Option::as_ref).filter(|entry| entry.id == id);
-        entry.map(|entry| &entry.storage).ok_or_else(|| error!(Disposed, "the tensor was disposed"))
+        entry
+            .map(|entry| &entry.storage)
+            .ok_or_else(|| error!(Disposed, "the tensor was disposed; to keep one past its scope, return it"))
     }
 
     fn entry(&mut self, id: i64) -> Option<&mut Entry> {

@@ -1,11 +1,25 @@
 // Images as a model's input, and sources on a canvas.
 
-import { choice, classOf, count, dtypeName, flag, isList, list, optional, options, refuse, unproxied } from './check.js';
+import { admit, produce } from './calls.js';
+import {
+  choice,
+  classOf,
+  count,
+  dtypeName,
+  flag,
+  isList,
+  list,
+  optional,
+  options,
+  refuse,
+  unproxied,
+} from './check.js';
 import type { DType } from './dtypes.js';
 import { mapImage } from './generated/main.js';
 import { pictureOf, textureOf, upload, type ImageSource, type Part, type Picture } from './pixels.js';
 import type { Session } from './session.js';
-import { admit, produce, type Source, type Tensor } from './source.js';
+import type { Source } from './source.js';
+import type { Tensor } from './tensor.js';
 import type { Integer, OutOption } from './types.js';
 
 export interface ImageOptions<T extends DType> extends OutOption<T> {
@@ -62,12 +76,14 @@ function perChannel(value: unknown, name: string, channels: number): number[] {
     typeof item === 'number' && Number.isFinite(Math.fround(item)) && (Math.fround(item) !== 0 || name === 'mean');
   return values.length === channels && values.every(isUsable)
     ? values
-    : refuse(name, value, `a usable number, or ${channels} of them`);
+    : refuse(name, value, `a finite number${name === 'std' ? ' other than 0' : ''}, or ${channels} of them`);
 }
 
 function boxOf(value: unknown, name: string): number[] {
   const sides = list(value, name);
-  return sides.length === 4 && sides.every(Number.isFinite) ? (sides as number[]) : refuse(name, value, '[left, top, right, bottom]');
+  return sides.length === 4 && sides.every(Number.isFinite)
+    ? (sides as number[])
+    : refuse(name, value, '[left, top, right, bottom]');
 }
 
 const OPTIONS = [
@@ -102,10 +118,11 @@ function checked(session: Session, picture: Picture, settings: unknown) {
   const out = given.out as Tensor | undefined;
   if (out !== undefined) admit(session, out, 'out');
   const [box, shortestSide] = [optional(boxOf, given.box, 'box'), optional(count, given.shortestSide, 'shortestSide')];
-  if (shortestSide !== undefined && fit !== 'crop') refuse('fit', fit, "'crop' to take a shortestSide");
+  if (shortestSide !== undefined && fit !== 'crop') refuse('fit', fit, "'crop' where a shortestSide is given");
   const [left = 0, top = 0, right = picture.width, bottom = picture.height] = box ?? [];
   const ownSide = (length: number): number => shortestSide ?? Math.max(Math.round(length), 1);
-  const [outHeight = ownSide(bottom - top), outWidth = ownSide(right - left)] = out?.shape.slice(layout === 'nchw' ? -2 : -3) ?? [];
+  const [outHeight = ownSide(bottom - top), outWidth = ownSide(right - left)] =
+    out?.shape.slice(layout === 'nchw' ? -2 : -3) ?? [];
   const { height = outHeight, width = outWidth, dtype = out?.dtype ?? 'float32' } = given;
   const order = choice(channels, 'channels', ['rgb', 'bgr', 'rgba', 'gray']);
   const channelCount = order === 'gray' ? 1 : order.length;

@@ -6,7 +6,10 @@ export let panicked: RestrideError | undefined;
 const pending = new Set<(error: unknown) => void>();
 
 export function onPanic(message: string): never {
-  panicked ??= new RestrideError('internal', `restride has a fault; reload the page, and please report it: ${message}`);
+  panicked ??= new RestrideError(
+    'internal',
+    `restride has a fault, and needs the page to be reloaded; please report it: ${message}`,
+  );
   for (const reject of pending) reject(panicked);
   pending.clear();
   throw panicked;

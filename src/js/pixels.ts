@@ -1,10 +1,17 @@
 // The pixels of the browser's images and canvases.
 
-import { classOf, refuse, unproxied } from './check.js';
+import { classOf, fail, refuse, unproxied } from './check.js';
 
 /** What `fromImage` reads. */
 export type ImageSource =
-  HTMLImageElement | ImageBitmap | ImageData | HTMLCanvasElement | OffscreenCanvas | HTMLVideoElement | VideoFrame | GPUTexture;
+  | HTMLImageElement
+  | ImageBitmap
+  | ImageData
+  | HTMLCanvasElement
+  | OffscreenCanvas
+  | HTMLVideoElement
+  | VideoFrame
+  | GPUTexture;
 
 /** `COPY_DST` and `RENDER_ATTACHMENT`. */
 const CANVAS_USAGE = 0x12;
@@ -82,7 +89,8 @@ function ofCanvas(canvas: HTMLCanvasElement | OffscreenCanvas): Picture {
 export function pictureOf(image: ImageSource): Picture {
   const kind = classOf(image);
   const sides =
-    SIDES[kind] ?? refuse('image', image, 'an image, a bitmap, ImageData, a canvas, a video, a VideoFrame or a GPUTexture');
+    SIDES[kind] ??
+    refuse('image', image, 'an image, a bitmap, ImageData, a canvas, a video, a VideoFrame or a GPUTexture');
   unproxied(image, 'image', sides[0]);
   const [height = 0, width = 0] = sides.map((side) => (image as unknown as Record<string, number>)[side]);
   let picture: Picture = { image, height, width, mustBeDrawn: false };
@@ -90,7 +98,7 @@ export function pictureOf(image: ImageSource): Picture {
   else if (kind.includes('Canvas')) picture = ofCanvas(image as OffscreenCanvas);
   const hasNoFrame = (image as HTMLVideoElement).readyState < HAVE_CURRENT_DATA;
   return !picture.height || !picture.width || hasNoFrame
-    ? refuse('image', image, 'loaded, open and not empty')
+    ? fail(`the ${kind} has no pixels; wait until it has loaded, and close it only after fromImage`)
     : picture;
 }
 
@@ -106,12 +114,17 @@ function drawn({ image, width, height }: Picture, part = { width, height }, left
 /** Whether a frame's planes are its whole picture: opaque, upright and not stretched. */
 function isPlain(frame: VideoFrame & { rotation?: number; flip?: boolean }, { width, height }: GPUTexture): boolean {
   const [shown, isOpaque] = [frame.visibleRect, /^(I4\d\d|NV12)$/.test(frame.format ?? '')];
-  const fills = shown?.width === width && shown.height === height && frame.displayWidth === width && frame.displayHeight === height;
+  const fills =
+    shown?.width === width && shown.height === height && frame.displayWidth === width && frame.displayHeight === height;
   return isOpaque && fills && !frame.rotation && !frame.flip;
 }
 
 /** A video's planes reach the GPU as they are, which is faster than any copy that turns them into RGBA first. */
-function imported(device: GPUDevice, video: VideoFrame | HTMLVideoElement, texture: GPUTexture): GPUExternalTexture | undefined {
+function imported(
+  device: GPUDevice,
+  video: VideoFrame | HTMLVideoElement,
+  texture: GPUTexture,
+): GPUExternalTexture | undefined {
   let frame: VideoFrame | undefined;
   try {
     frame = new VideoFrame(video, { timestamp: 0 });
@@ -128,16 +141,25 @@ function imported(device: GPUDevice, video: VideoFrame | HTMLVideoElement, textu
  * Copies part of a picture, or gives it as a texture for the engine to copy.
  * @internal
  */
-export function upload(device: GPUDevice, picture: Picture, [texture, left, top]: Part): GPUExternalTexture | void {
+export function upload(
+  device: GPUDevice,
+  picture: Picture,
+  [texture, left, top]: Part,
+): GPUExternalTexture | undefined {
   const [{ image, width }, { queue }, size] = [picture, device, [texture.width, texture.height]];
   const pixels = (image as ImageData).data;
   if (pixels?.length === 0) throw new TypeError('its data is detached');
   if (classOf(pixels) === 'Uint8ClampedArray' && (image as ImageData).colorSpace !== 'display-p3')
-    return queue.writeTexture({ texture }, pixels, { offset: 4 * (top * width + left), bytesPerRow: 4 * width }, size);
+    return void queue.writeTexture(
+      { texture },
+      pixels,
+      { offset: 4 * (top * width + left), bytesPerRow: 4 * width },
+      size,
+    );
   const external = classOf(image).includes('Video') && imported(device, image as VideoFrame, texture);
   if (external) return external;
-  const copy = (source: ImageSource, origin = [0, 0]): void =>
-    queue.copyExternalImageToTexture({ source: source as GPUCopyExternalImageSource, origin }, { texture }, size);
+  const copy = (source: ImageSource, origin = [0, 0]): undefined =>
+    void queue.copyExternalImageToTexture({ source: source as GPUCopyExternalImageSource, origin }, { texture }, size);
   try {
     if (!picture.mustBeDrawn) return copy(image, [left, top]);
   } catch {

@@ -42,10 +42,6 @@ import type {
 } from './types.js';
 import { Views } from './views.js';
 
-/** @internal */
-export { admit, produce } from './calls.js';
-export type { Tensor };
-
 const PAD_MODES = ['constant', 'edge', 'reflect', 'wrap'] as const;
 
 /* eslint-disable @typescript-eslint/no-unsafe-declaration-merging, @typescript-eslint/no-empty-object-type -- `addMaths` adds them. */

@@ -38,13 +38,25 @@ pub(crate) struct Layout {
 /// The product of the extents, if they form a shape within the limits.
 pub(crate) fn element_count(shape: &[i64]) -> Result<i64> {
     let rank = shape.len();
-    ensure!(rank <= MAX_RANK, LimitExceeded, "rank {rank} is past the limit of {MAX_RANK}");
+    ensure!(
+        rank <= MAX_RANK,
+        LimitExceeded,
+        "rank {rank} is past the limit of {MAX_RANK} axes; join some with reshape()"
+    );
     let mut count = 1i64;
     for &extent in shape {
-        ensure!(extent >= 0, InvalidArgument, "shape {shape:?} has a negative extent");
+        ensure!(
+            extent >= 0,
+            InvalidArgument,
+            "shape {shape:?} has a negative extent; only reshape() takes a -1, and only one"
+        );
         count = count.saturating_mul(extent.max(1));
     }
-    ensure!(count <= MAX_ELEMENTS, LimitExceeded, "shape {shape:?} is past the limit of {MAX_ELEMENTS} elements");
+    ensure!(
+        count <= MAX_ELEMENTS,
+        LimitExceeded,
+        "shape {shape:?} is past the limit of {MAX_ELEMENTS} elements; work in parts"
+    );
     Ok(if shape.contains(&0) { 0 } else { count })
 }
 
@@ -74,7 +86,11 @@ pub(crate) fn broadcast_shapes(a: &[i64], b: &[i64]) -> Result<Vec<i64>> {
         if *extent == 1 {
             *extent = other;
         }
-        ensure!(other == 1 || other == *extent, InvalidDimensions, "shapes {a:?} and {b:?} do not broadcast together");
+        ensure!(
+            other == 1 || other == *extent,
+            InvalidDimensions,
+            "shapes {a:?} and {b:?} do not broadcast together: from the last axis back, the extents must be equal or 1"
+        );
     }
     Ok(shape)
 }
@@ -88,7 +104,7 @@ impl Layout {
             ensure!(
                 strides.len() == shape.len(),
                 InvalidDimensions,
-                "strides {strides:?} do not match shape {shape:?}"
+                "strides {strides:?} do not match shape {shape:?}; give one for each axis"
             );
             layout.strides = strides.to_vec();
         }
@@ -190,7 +206,12 @@ impl Layout {
             }
         }
         let complete = seen == (1 << rank) - 1 && (axes.is_empty() || axes.len() == rank);
-        ensure!(complete, InvalidArgument, "{axes:?} is not a permutation of the axes of shape {:?}", self.shape);
+        ensure!(
+            complete,
+            InvalidArgument,
+            "{axes:?} is not a permutation of the axes of shape {:?}; name each axis once",
+            self.shape
+        );
         Ok(result)
     }
 
@@ -230,7 +251,12 @@ impl Layout {
                 fits &= self.shape[from] == 1;
             }
         }
-        ensure!(fits, InvalidDimensions, "shape {:?} does not broadcast to {shape:?}", self.shape);
+        ensure!(
+            fits,
+            InvalidDimensions,
+            "shape {:?} does not broadcast to {shape:?}: from the last axis back, each extent must be equal or 1",
+            self.shape
+        );
         Ok(result)
     }
 
@@ -242,7 +268,12 @@ impl Layout {
             if only.as_ref().map_or(extent != 1, |only| !only.contains(&axis)) {
                 result.push_axis(extent, self.strides[axis]);
             } else {
-                ensure!(extent == 1, InvalidDimensions, "axis {axis} of shape {:?} is not 1", self.shape);
+                ensure!(
+                    extent == 1,
+                    InvalidDimensions,
+                    "axis {axis} of shape {:?} is not 1; to drop it, slice one index",
+                    self.shape
+                );
             }
         }
         Ok(result)

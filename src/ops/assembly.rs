@@ -28,7 +28,11 @@ impl Operation for Concat {
         for source in sources {
             let own = &source.shape;
             let fits = own.len() == first.len() && (0..first.len()).all(|k| k == axis || own[k] == first[k]);
-            ensure!(fits, InvalidDimensions, "cannot join shapes {first:?} and {own:?} along axis {axis}");
+            ensure!(
+                fits,
+                InvalidDimensions,
+                "cannot join shapes {first:?} and {own:?} along axis {axis}: their other axes must be equal"
+            );
             ensure!(
                 source.dtype() == dtype,
                 DtypeMismatch,

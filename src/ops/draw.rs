@@ -12,7 +12,11 @@ use crate::texel::{Texel, TextureShape};
 pub(crate) fn premultiplied_pixels(source: &Expr, longest_side: i64) -> Result<Expr> {
     let shape = &source.shape;
     let is_drawable = matches!(shape[..], [_, _] | [_, _, 1 | 3 | 4]) && source.size() > 0;
-    ensure!(is_drawable, InvalidDimensions, "shape {shape:?} is not [height, width], with 1, 3 or 4 channels after");
+    ensure!(
+        is_drawable,
+        InvalidDimensions,
+        "shape {shape:?} is not [height, width], with 1, 3 or 4 channels after; permute or squeeze it first"
+    );
     let fits = shape[0].max(shape[1]) <= longest_side;
     ensure!(fits, LimitExceeded, "shape {shape:?} is past the device's limit of {longest_side} a side");
     let mut bytes = as_volume(source, false)?;
@@ -20,7 +24,12 @@ pub(crate) fn premultiplied_pixels(source: &Expr, longest_side: i64) -> Result<E
         let levels = bytes.cast(DType::Float32)?.with_scalar(BinaryOp::Mul, 255)?;
         bytes = levels.with_scalar(BinaryOp::Add, 0.5)?.cast(DType::Uint8)?;
     }
-    ensure!(bytes.dtype() == DType::Uint8, DtypeMismatch, "only uint8 and floats can be drawn, not {}", bytes.dtype());
+    ensure!(
+        bytes.dtype() == DType::Uint8,
+        DtypeMismatch,
+        "only uint8 and floats can be drawn, not {}; cast it first",
+        bytes.dtype()
+    );
     let channels = bytes.shape[3];
     let [red, green, blue] = [0, 1, 2].map(|channel| bytes.narrow(3, channel % channels, 1));
     let alpha = if channels == 4 { bytes.narrow(3, 3, 1) } else { bytes.scalar(255)? };

@@ -35,7 +35,12 @@ impl HostSpan {
         let length = data_bytes / width;
         if at.strides.is_none() && at.offset.is_none() {
             ensure!(data_bytes % width == 0, InvalidDimensions, "{data_bytes} bytes are not whole {dtype} elements");
-            ensure!(layout.size() == length, InvalidDimensions, "{length} elements do not fill shape {shape:?}");
+            ensure!(
+                layout.size() == length,
+                InvalidDimensions,
+                "the data has {length} elements of {dtype}, and shape {shape:?} needs {}",
+                layout.size()
+            );
         }
         layout.check_within(length)?;
         let (low, high) = if layout.size() == 0 { (layout.offset, layout.offset) } else { layout.span() };

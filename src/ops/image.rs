@@ -166,7 +166,7 @@ impl Operation for FromImage {
         ensure!(
             dtype != DType::Uint8 || !self.normalizes(),
             DtypeMismatch,
-            "mean and std need a float dtype, not uint8"
+            "mean and std need a float dtype, not uint8; leave them out, or ask for float32"
         );
         let has_levels = texel.dtype() == DType::Uint8 || texel.dtype().kind() == Kind::Float;
         let is_picture = has_levels && texel.channels() != 2 && self.tiles[0].size[0] == 1;

@@ -63,7 +63,7 @@ impl Indexing {
                 ensure!(
                     own.len() == shape.len(),
                     InvalidDimensions,
-                    "indices of shape {own:?} need as many axes as {shape:?}"
+                    "indices of shape {own:?} need as many axes as {shape:?}; add some with unsqueeze() or keepDims"
                 );
                 let mut lines = shape.to_vec();
                 lines[resolve_axis(axis, shape.len())?] = 1;

@@ -45,11 +45,20 @@ impl Matrices {
         let Matrices { m, n, lda, ldb, batch } = *self;
         let what = format_args!("{batch} matrices of m = {m} by n = {n}");
         let is_valid = m >= 0 && n >= 0 && batch >= 0 && lda >= m && ldb >= n;
-        ensure!(is_valid, InvalidDimensions, "{what} do not go with lda = {lda} and ldb = {ldb}");
+        ensure!(
+            is_valid,
+            InvalidDimensions,
+            "{what} do not go with lda = {lda} and ldb = {ldb}: lda must be at least m, and ldb at least n"
+        );
         element_count(&[batch, m, n])?;
         let matrices = |name: &str, tensor: &Expr, strides: [i64; 3]| {
             let (view, size) = (tensor.view()?, tensor.size());
-            ensure!(view.layout.is_dense(), InvalidArgument, "{name}, of {}, is not dense", view.layout);
+            ensure!(
+                view.layout.is_dense(),
+                InvalidArgument,
+                "{name}, of {}, is not dense; call copy() first",
+                view.layout
+            );
             let layout =
                 Layout::new(&[batch, m, n], Some(&strides), 0).ok().filter(|layout| layout.check_within(size).is_ok());
             let layout = layout.ok_or_else(|| {

@@ -55,12 +55,20 @@ impl Pad {
 impl Operation for Pad {
     fn outline(&self, sources: &[&Expr]) -> Result<Outline> {
         let (inner, pairs) = (&sources[0].shape, self.widths.len());
-        ensure!(pairs == inner.len(), InvalidDimensions, "{pairs} pairs of widths do not match shape {inner:?}");
+        ensure!(
+            pairs == inner.len(),
+            InvalidDimensions,
+            "{pairs} pairs of widths do not match shape {inner:?}; give one [before, after] for each axis"
+        );
         let mut shape = inner.clone();
         for (extent, &[before, after]) in shape.iter_mut().zip(&self.widths) {
-            ensure!(before >= 0 && after >= 0, InvalidArgument, "the widths [{before}, {after}] are negative");
+            ensure!(
+                before >= 0 && after >= 0,
+                InvalidArgument,
+                "the widths [{before}, {after}] are negative; crop with slice()"
+            );
             let has_edge = *extent > 0 || self.border == Border::Constant || before | after == 0;
-            ensure!(has_edge, InvalidDimensions, "shape {inner:?} has no edge to extend");
+            ensure!(has_edge, InvalidDimensions, "shape {inner:?} has no edge to extend; use the mode 'constant'");
             *extent = extent.saturating_add(before).saturating_add(after);
         }
         Ok(Outline { shape, dtype: sources[0].dtype() })

@@ -28,7 +28,7 @@ pub(super) fn reduced_shapes(shape: &[i64], axes: Option<&[i64]>, keep_dims: boo
 /// Refuses to look for an extreme along an empty axis.
 pub(super) fn check_has_elements(name: &str, source: &Expr, kept: &[i64]) -> Result<()> {
     let is_empty = source.shape.iter().zip(kept).any(|(&extent, &kept)| extent < kept);
-    ensure!(!is_empty, InvalidDimensions, "shape {:?} has no elements to compare", source.shape);
+    ensure!(!is_empty, InvalidDimensions, "shape {:?} has no elements to compare; check its size first", source.shape);
     check_real(name, source.dtype())
 }
 

@@ -28,9 +28,19 @@ pub(super) fn as_volume(source: &Expr, is_volume: bool) -> Result<Expr> {
 fn check_fits(texels: &Expr, texel: Texel) -> Result<()> {
     let (name, dtype, channels) = (texel.name(), texel.dtype(), texels.shape[3]);
     ensure!(!name.starts_with("depth32"), Unsupported, "WebGPU cannot copy into {name}");
-    ensure!(dtype == texels.dtype(), DtypeMismatch, "{name} holds {dtype}, not {}", texels.dtype());
+    ensure!(
+        dtype == texels.dtype(),
+        DtypeMismatch,
+        "{name} holds {dtype}, not {}; cast the source first",
+        texels.dtype()
+    );
     let fits = texel.channels() == channels + i64::from(channels == 3);
-    ensure!(fits, InvalidDimensions, "{name} has {} channels, not {channels}", texel.channels());
+    ensure!(
+        fits,
+        InvalidDimensions,
+        "{name} has {} channels, not {channels}; slice or pad the last axis",
+        texel.channels()
+    );
     Ok(())
 }
 
@@ -94,7 +104,12 @@ impl WriteTexture {
         let texel = match format {
             Some(name) => Texel::named(name)?,
             None => Texel::find(&|texel| check_fits(&texels, texel).is_ok()).ok_or_else(|| {
-                error!(Unsupported, "no texture format has {} channels of {}", texels.shape[3], texels.dtype())
+                error!(
+                    Unsupported,
+                    "no texture format has {} channels of {}; cast it, or give it 1, 2 or 4 channels",
+                    texels.shape[3],
+                    texels.dtype()
+                )
             })?,
         };
         check_fits(&texels, texel)?;
@@ -129,7 +144,11 @@ impl WriteTexture {
         let TextureShape { size, texel, is_volume } = self.0.shape;
         let texels = as_volume(source, size[0] > 1 || source.shape == size && (is_volume || texel.channels() == 1))?;
         let (given, wanted) = (&source.shape, self.0.shape.extents());
-        ensure!(texels.shape[..3] == size, InvalidDimensions, "shape {given:?} does not match a texture of {wanted:?}");
+        ensure!(
+            texels.shape[..3] == size,
+            InvalidDimensions,
+            "shape {given:?} does not match a texture of {wanted:?}; to fill a part, give an origin"
+        );
         check_fits(&texels, texel)?;
         let opaque = match (texel.sampled_as(), texel.dtype()) {
             ("f32", DType::Uint8) => 255,

@@ -77,7 +77,7 @@ impl Expr {
     pub fn counting(start: Scalar, step: Scalar, shape: &[i64], dtype: DType) -> Result<Expr> {
         let count = element_count(shape)?;
         let countable = dtype.is_integer() || dtype.kind() == Kind::Float;
-        ensure!(countable, Unsupported, "cannot count in {dtype}");
+        ensure!(countable, Unsupported, "cannot count in {dtype}; count in an integer or a float");
         let working = if dtype.is_integer() { dtype } else { float_counter(start, step, count, dtype)? };
         // Counting down in an unsigned dtype subtracts.
         let (op, step) = match step.integer() {
@@ -130,7 +130,12 @@ impl Expr {
 
     /// Moves the start of a 1-D source, anywhere between where it began and its end.
     pub fn advance(&self, steps: i64) -> Result<Expr> {
-        ensure!(self.shape.len() == 1, InvalidDimensions, "only a 1-D source advances, not shape {:?}", self.shape);
+        ensure!(
+            self.shape.len() == 1,
+            InvalidDimensions,
+            "only a 1-D source advances, not shape {:?}; flatten or slice it",
+            self.shape
+        );
         let (position, left) = (self.position, self.shape[0]);
         ensure!(
             (-position..=left).contains(&steps),

@@ -71,7 +71,12 @@ impl View {
         let mut space = Space::new(&[&self.layout]);
         space.normalize();
         let is_writable = space.size() == 0 || !space.overlaps();
-        ensure!(is_writable, InvalidArgument, "the destination, {}, overlaps itself", self.layout);
+        ensure!(
+            is_writable,
+            InvalidArgument,
+            "the destination, {}, overlaps itself, as a broadcast does; write to a copy()",
+            self.layout
+        );
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! A user's text inside a program, and the way back from a place in one to a place in the other.
 
+use super::numbers::user_type;
+use crate::dtype::DType;
 use crate::error::Error;
 use crate::tokens::{is_word_letter, mistake};
 
@@ -18,6 +20,8 @@ pub(super) struct Quote {
     anchors: Vec<(usize, usize)>,
     /// Where the code stands in the program, if it does.
     pub start: Option<usize>,
+    /// The dtype that a transform's expression must give.
+    pub result: Option<DType>,
 }
 
 impl Quote {
@@ -32,7 +36,7 @@ impl Quote {
             // A compiler points at the start of a name, or at its member, or after it.
             anchors.extend([(code.len() - name.len().min(replacement.len()), at), (code.len(), copied)]);
         }
-        Quote { text: text.into(), code: code + &text[copied..], anchors, start: None }
+        Quote { text: text.into(), code: code + &text[copied..], anchors, start: None, result: None }
     }
 
     pub fn print(&mut self, out: &mut String) {
@@ -52,7 +56,16 @@ impl Quote {
         let (in_code, in_text) = self.anchors[next - 1];
         let limit = self.anchors.get(next).map_or(self.text.len(), |anchor| anchor.1);
         let words = message.split_inclusive(|letter| !is_word_letter(letter));
-        let message: String = words.map(|word| word.strip_prefix(USER_PREFIX).unwrap_or(word)).collect();
+        let mut message: String = words.map(|word| word.strip_prefix(USER_PREFIX).unwrap_or(word)).collect();
+        // Tint blames the `return` around the expression, and naga the whole function. The user wrote neither.
+        if let Some(dtype) =
+            self.result.filter(|_| message.contains("return statement") || message.contains("Function ["))
+        {
+            message = format!(
+                "the expression's types must agree, and give {} for a {dtype} result; convert a value, or give transform another dtype, such as 'bool' for a comparison ({message})",
+                user_type(dtype)
+            );
+        }
         mistake(&self.text, limit.min(in_text + offset - in_code), &message)
     }
 }

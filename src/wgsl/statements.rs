@@ -39,7 +39,9 @@ impl Writer {
         let declared = list(call.inputs.len(), &mut |k| call.declared(k));
         emit!(self.code, "fn {}({declared}) -> {} {{\nreturn (", call.name, user_type(call.dtype));
         let given: Vec<&str> = call.inputs.iter().map(|input| input.0.as_str()).collect();
-        self.add_quote(quote(expression, &Names::in_function(expression), &given));
+        let mut quoted = quote(expression, &Names::in_function(expression), &given);
+        quoted.result = Some(call.dtype);
+        self.add_quote(quoted);
         emit!(self.code, ");\n}}");
         call.code()
     }

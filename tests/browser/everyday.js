@@ -233,7 +233,7 @@ export async function scalarsAndArraysAreOperands(gpu) {
   equal(await gpu.zeros([2], 'bool').set([true, false]).toArray(), [true, false]);
 }
 
-export function aMistakeSaysWhatToDo(gpu) {
+export async function aMistakeSaysWhatToDo(gpu) {
   const x = iota(gpu, [2, 3]);
   for (const [call, ...naming] of [
     [() => gpu.from(new Float32Array(6), [2, 3]), '{ shape,', 'not [2, 3]'],
@@ -259,6 +259,7 @@ export function aMistakeSaysWhatToDo(gpu) {
   ])
     throws(call, 'invalid-argument', ...naming);
   throws(() => gpu.from(new Uint8Array(4), { dtype: 'bfloat16' }), 'dtype-mismatch', 'DataView');
+  await rejects(gpu.transform({ s: x.cast('float32') }, 's > 0.25').read(), 'shader', 'f32', "'bool'");
 }
 
 export async function aProgramKeepsItsPlainOperands(gpu) {

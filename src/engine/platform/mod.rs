@@ -26,5 +26,5 @@ pub(crate) enum MapFailure {
 }
 
 fn out_of_memory() -> Error {
-    error!(OutOfMemory, "the GPU is out of memory")
+    error!(OutOfMemory, "the GPU is out of memory; dispose() the tensors that you no longer need")
 }

@@ -107,9 +107,17 @@ impl State {
 
     fn program(&self, id: ProgramId) -> Result<&Program> {
         self.device.check_alive()?;
-        let program = self.programs.by_id.get(&id).ok_or_else(|| error!(Disposed, "the program was disposed"))?;
+        let program = self
+            .programs
+            .by_id
+            .get(&id)
+            .ok_or_else(|| error!(Disposed, "the program was disposed; record it again"))?;
         let is_whole = program.inputs.iter().all(|input| self.tensors.get(input.id).is_ok());
-        ensure!(is_whole, Disposed, "a tensor that the program uses was disposed");
+        ensure!(
+            is_whole,
+            Disposed,
+            "a tensor that the program uses was disposed; keep its inputs for as long as it runs"
+        );
         Ok(program)
     }
 

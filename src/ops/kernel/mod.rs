@@ -139,7 +139,12 @@ impl UserKernel {
             (Some(size), Some(Grid::Threads(threads))) => {
                 ([0, 1, 2].map(|k| if threads[k] > 0 { (threads[k] - 1) / size[k] + 1 } else { threads[k] }), size)
             }
-            _ => return Err(error!(InvalidArgument, "a kernel takes a grid if, and only if, it has a workgroup size")),
+            _ => {
+                return Err(error!(
+                    InvalidArgument,
+                    "run() needs a grid such as {{ threads: n }} if the kernel has a workgroupSize, and takes none if it has not"
+                ));
+            }
         };
         ensure!(counts.iter().all(|&count| count >= 0), InvalidArgument, "the grid {counts:?} is negative");
         let fits = (0..3).all(|k| counts[k].saturating_mul(size[k]) <= 1 << 32);

@@ -43,7 +43,12 @@ impl UserKernel {
 }
 
 fn check_outline(Declaration { name, dtype, shape, .. }: &Declaration, given: &Expr) -> Result<()> {
-    ensure!(given.dtype() == *dtype, DtypeMismatch, "{name} is {}, and the kernel takes {dtype}", given.dtype());
+    ensure!(
+        given.dtype() == *dtype,
+        DtypeMismatch,
+        "{name} is {}, and the kernel takes {dtype}; cast it, or change its declaration",
+        given.dtype()
+    );
     if let Some(shape) = shape {
         let fits = shape.len() == given.shape.len()
             && shape.iter().zip(&given.shape).all(|(&wanted, &got)| wanted == -1 || wanted == got);
@@ -69,7 +74,11 @@ impl KernelRun {
         for k in self.outputs() {
             let (name, storages) = (&self.declared()[k].name, self.kernel.arguments()[k].storages());
             if self.textures[k].is_some() {
-                ensure!(!storages.contains(&Storage::Buffer), InvalidArgument, "{name} must be a tensor");
+                ensure!(
+                    !storages.contains(&Storage::Buffer),
+                    InvalidArgument,
+                    "{name} must be a tensor; call copy() first"
+                );
                 let uses = operands.iter().filter(|other| other.reads(&operands[k].memory())).count();
                 ensure!(uses == 1, InvalidArgument, "{name} shares its texture with another argument");
             } else {
@@ -77,11 +86,19 @@ impl KernelRun {
                 let view = operands[k].view()?;
                 view.check_writable()?;
                 let is_alone = !self.outputs().any(|earlier| earlier < k && operands[earlier].reads(&view.memory));
-                ensure!(is_alone, InvalidArgument, "{name} shares its buffer with another output");
+                ensure!(
+                    is_alone,
+                    InvalidArgument,
+                    "{name} shares its buffer with another output; give each a tensor of its own"
+                );
             }
             let own = &operands[k].shape;
             let agrees = !self.kernel.text.is_variable(k) || *own == shape;
-            ensure!(agrees, InvalidDimensions, "the outputs have shapes {shape:?} and {own:?}");
+            ensure!(
+                agrees,
+                InvalidDimensions,
+                "the outputs have shapes {shape:?} and {own:?}; make them equal, or give the kernel a workgroupSize"
+            );
         }
         Ok(shape)
     }

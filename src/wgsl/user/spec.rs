@@ -114,7 +114,7 @@ impl KernelSpec {
             );
         }
         let has_output = self.tensors.iter().any(|tensor| tensor.role == Role::Output);
-        ensure!(has_output, InvalidArgument, "a kernel needs an output");
+        ensure!(has_output, InvalidArgument, "a kernel needs an output; declare one in outputs");
         Ok(())
     }
 }
