@@ -2,21 +2,18 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { after, test } from 'node:test';
 import { launch, serve } from '../../scripts/browser.js';
 import { BUDGET_BYTES, downloadBytes } from '../../scripts/size.js';
+import { freshEnv, pack } from './packed.js';
 
 const checkout = process.cwd();
 const root = mkdtempSync(join(tmpdir(), 'restride-'));
-// What npm tells its scripts about this project must not reach the fresh ones.
-const inherited = Object.entries(process.env).filter(
-  ([name]) => !/^npm_(package|lifecycle|config_local_prefix|command)|^NODE_TEST/.test(name),
-);
 const env = {
-  ...Object.fromEntries(inherited),
+  ...freshEnv,
   NEXT_TELEMETRY_DISABLED: '1',
   CARGO_TARGET_DIR: process.env.CARGO_TARGET_DIR ?? join(checkout, 'target'),
 };
@@ -36,13 +33,7 @@ const SHOW = `${TRANSPOSE} transposed().then((text) => (document.title = text), 
 const html = (script) =>
   `<!doctype html><link rel="icon" href="data:,"><script type="module" src="${script}"></script>`;
 
-// The package is already built, and packing a copy leaves dist/ alone for the other tests.
-const staged = write('staged', {
-  'package.json': readFileSync('package.json', 'utf8').replace('"prepare"', '"unused"'),
-});
-for (const path of ['dist', 'README.md', 'CHANGELOG.md', 'LICENSE'])
-  cpSync(path, join(staged, path), { recursive: true });
-const tarball = join(staged, run(staged, 'npm', 'pack', '--silent').trim());
+const tarball = pack(join(root, 'staged'));
 const apps = write('apps', { 'package.json': '{ "private": true }' });
 run(
   apps,
