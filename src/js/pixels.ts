@@ -98,7 +98,7 @@ export function pictureOf(image: ImageSource): Picture {
   else if (kind.includes('Canvas')) picture = ofCanvas(image as OffscreenCanvas);
   const hasNoFrame = (image as HTMLVideoElement).readyState < HAVE_CURRENT_DATA;
   return !picture.height || !picture.width || hasNoFrame
-    ? fail(`the ${kind} has no pixels; wait until it has loaded, and close it only after fromImage`)
+    ? fail(`the image (${kind}) has no pixels; wait until it has loaded, and close it only after fromImage`)
     : picture;
 }
 
