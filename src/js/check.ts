@@ -38,7 +38,9 @@ export function detached(name: string): never {
 
 /** A call never drops an argument that it does not know. */
 export function atMost(given: number, most: number, call: string): void {
-  if (given > most) fail(`${call} takes ${most} argument${most === 1 ? '' : 's'} at most, not ${given}`);
+  if (given <= most) return;
+  const allowed = most ? `${most} argument${most > 1 ? 's' : ''} at most` : 'no arguments';
+  fail(`${call} takes ${allowed}, not ${given}`);
 }
 
 /** Checks a value unless it was left out. */
@@ -48,6 +50,8 @@ export const optional = <T>(check: (value: unknown, name: string) => T, value: u
 export function integer(value: unknown, name: string): number {
   const number = typeof value === 'bigint' ? Number(value) : value;
   if (Number.isSafeInteger(number)) return number as number;
+  if (classOf(value) === 'Object' && /^ax[ie]s$/.test(name))
+    fail(`${name} must come before any options, as in sum(1, { … }), or sum(undefined, { … }) for the default`);
   return refuse(name, value, Number.isInteger(number) ? 'an integer below 2^53' : 'an integer');
 }
 
@@ -79,7 +83,7 @@ export function integers(value: unknown, name: string): Float64Array {
 /** One integer, or a list of them. */
 export function some(value: unknown, name: string): Float64Array {
   if (isList(value)) return integers(value, name);
-  return isPrimitive(value)
+  return isPrimitive(value) || classOf(value) === 'Object'
     ? ([integer(value, name)] as unknown as Float64Array)
     : refuse(name, value, 'an integer or an array of them');
 }

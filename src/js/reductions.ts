@@ -1,19 +1,16 @@
 // The arguments of the calls that read a whole source and give an answer.
 
-import { make, owned, stateOf } from './calls.js';
-import { classOf, dtypeName, exactly, fail, flag, integer, numbers, optional, options, some } from './check.js';
+import { make, owned, sources, stateOf } from './calls.js';
+import { atMost, dtypeName, exactly, fail, flag, integer, numbers, optional, options, some } from './check.js';
 import type { DType } from './dtypes.js';
 import type { Engine } from './generated/main.js';
+import { DISPOSE } from './handle.js';
 import type { Tensor } from './tensor.js';
-
-/** Catches options in the place of the axis. */
-function checkAxis(call: string, axis: unknown): void {
-  if (classOf(axis) === 'Object')
-    fail(`${call} takes its options after the axis; for all axes, write ${call}(undefined, { … })`);
-}
+import type { Owning } from './types.js';
 
 export function reduce<T extends DType>(call: string, source: unknown, axes: unknown, settings: unknown): Tensor<T> {
-  checkAxis(call, axes);
+  if ((call === 'min' || call === 'max') && (sources.find(axes) || (typeof axes === 'number' && axes % 1)))
+    fail(`${call} takes the axes to reduce; to compare each element with a value, call ${call}imum()`);
   const keys =
     call === 'sum' || call === 'mean' ? (['keepDims', 'dtype', 'out'] as const) : (['keepDims', 'out'] as const);
   const { keepDims = false, dtype, out } = options(settings, call, keys);
@@ -35,7 +32,6 @@ export function argExtremum(
   axis: unknown,
   settings: unknown,
 ): Tensor<'int32'> {
-  checkAxis(call, axis);
   const { keepDims = false, out } = options(settings, call, ['keepDims', 'out']);
   return make(source, out, (engine, packed, target) =>
     engine.argExtremum(call === 'argmax', packed, optional(integer, axis, 'axis'), flag(keepDims, 'keepDims'), target),
@@ -43,7 +39,6 @@ export function argExtremum(
 }
 
 export function cumsum<T extends DType>(source: unknown, axis: unknown, settings: unknown): Tensor<T> {
-  checkAxis('cumsum', axis);
   const { dtype, out } = options(settings, 'cumsum', ['dtype', 'out']);
   return make(source, out, (engine, packed, target) =>
     engine.cumsum(packed, optional(integer, axis, 'axis'), optional(dtypeName, dtype, 'dtype'), target),
@@ -60,13 +55,23 @@ function makeTwo<First extends DType>(
   return [owned(session, first), owned(session, second)];
 }
 
+/** The methods are not enumerable, so it still lists and spreads as its tensors alone. */
+function owning<Tensors extends Record<string, Tensor>>(tensors: Tensors): Owning<Tensors> {
+  const members = Object.values(tensors);
+  function value(): void {
+    atMost(arguments.length, 0, 'dispose');
+    for (const member of members) member.dispose();
+  }
+  const method = { value, configurable: true, writable: true };
+  return Object.defineProperties(tensors, { dispose: method, [DISPOSE]: method }) as Owning<Tensors>;
+}
+
 export function topk<T extends DType>(source: unknown, k: unknown, axis: unknown, settings: unknown) {
-  if (classOf(axis) === 'Object') fail('topk takes its options after the axis, as in topk(k, -1, { … })');
   const { largest = true } = options(settings, 'topk', ['largest']);
   const [values, indices] = makeTwo<T>(source, (engine, packed) =>
     engine.topk(packed, integer(k, 'k'), integer(axis, 'axis'), flag(largest, 'largest')),
   );
-  return { values, indices };
+  return owning({ values, indices });
 }
 
 export function flatnonzero(source: unknown, settings: unknown) {
@@ -74,7 +79,7 @@ export function flatnonzero(source: unknown, settings: unknown) {
   const [indices, count] = makeTwo<'int32'>(source, (engine, packed) =>
     engine.flatnonzero(packed, optional(integer, size, 'size'), integer(fill, 'fill')),
   );
-  return { indices, count };
+  return owning({ indices, count });
 }
 
 export function histogram(source: unknown, bins: unknown, settings: unknown): Tensor<'uint32'> {

@@ -33,6 +33,7 @@ import type {
   NestedOf,
   Operand,
   OutOption,
+  Owning,
   ReduceOptions,
   ResizeOptions,
   Scalar,
@@ -201,7 +202,7 @@ export class Source<T extends DType = DType> extends Views<T> {
     k: Integer,
     axis: Integer = -1,
     settings?: { largest?: boolean },
-  ): { values: Tensor<T>; indices: Tensor<'int32'> } {
+  ): Owning<{ values: Tensor<T>; indices: Tensor<'int32'> }> {
     atMost(arguments.length, 3, 'topk');
     return topk(this, k, axis, settings);
   }
@@ -210,7 +211,10 @@ export class Source<T extends DType = DType> extends Views<T> {
    * The first `size` row-major indices of the elements that are not zero, and then `fill`.
    * By default `size` is the source's and `fill` is 0. `count` has rank 0, and counts them all.
    */
-  flatnonzero(settings?: { size?: Integer; fill?: Integer }): { indices: Tensor<'int32'>; count: Tensor<'int32'> } {
+  flatnonzero(settings?: {
+    size?: Integer;
+    fill?: Integer;
+  }): Owning<{ indices: Tensor<'int32'>; count: Tensor<'int32'> }> {
     atMost(arguments.length, 1, 'flatnonzero');
     return flatnonzero(this, settings);
   }

@@ -52,6 +52,9 @@ export interface OutOption<T extends DType> {
   out?: Tensor<T>;
 }
 
+/** Tensors that were made together. `dispose()` or `using` frees them all. */
+export type Owning<Tensors> = Tensors & Disposable & { dispose(): void };
+
 /** One axis or a list of them. */
 export type Axes = Integer | Integers;
 

@@ -296,11 +296,14 @@ export async function everyCallRefusesASurplusArgument(gpu) {
   const wordedOtherwise = ['permute', 'slice', 'flip', 'reshape', 'squeeze', 'transpose'];
   for (const [target, methods] of goodCalls(gpu, x)) {
     for (const [name, good] of Object.entries({ ...methods, ...(target.dispose && { dispose: [] }) })) {
-      await refuses(() => target[name](...good, { out }), ...(wordedOtherwise.includes(name) ? [] : [name, 'at most']));
+      await refuses(
+        () => target[name](...good, { out }),
+        ...(wordedOtherwise.includes(name) ? [] : [`${name} takes`, `not ${good.length + 1}`]),
+      );
     }
   }
   await refuses(() => init({}, {}), 'init', 'at most');
-  await refuses(() => isSupported(1), 'isSupported', 'at most');
+  await refuses(() => isSupported(1), 'isSupported', 'no arguments');
   for (const [name, call] of Object.entries(reference).filter(([name]) => /^[a-z]/.test(name)))
     await refuses(() => call(...Array(4).fill(new Int32Array(1))), name, 'at most');
   equal([await x.read(), await out.read()], [[0, 1, 2, 3, 4, 5], Array(6).fill(0)]);

@@ -253,6 +253,9 @@ export async function aMistakeSaysWhatToDo(gpu) {
     [() => x.pad([1, 1]), '[before, after] for each axis'],
     [() => x.sum({ keepDims: true }), 'sum(undefined, {'],
     [() => x.sum(0, { keepdims: true }), "no option 'keepdims'", 'keepDims'],
+    [() => x.roll(1, { axis: 1 }), 'before any options'],
+    [() => x.max(x), 'maximum()'],
+    [() => x.min(0.5), 'minimum()'],
     [() => x.resize(224), '[height, width]'],
     [() => x.add([1, 2, 3]).reshape(6), 'broadcast', 'copy()'],
     [() => gpu.toTexture(x, { origin: [1, 1] }), 'out'],
@@ -260,6 +263,16 @@ export async function aMistakeSaysWhatToDo(gpu) {
     throws(call, 'invalid-argument', ...naming);
   throws(() => gpu.from(new Uint8Array(4), { dtype: 'bfloat16' }), 'dtype-mismatch', 'DataView');
   await rejects(gpu.transform({ s: x.cast('float32') }, 's > 0.25').read(), 'shader', 'f32', "'bool'");
+}
+
+export function aPairOfResultsIsDisposedTogether(gpu) {
+  const x = iota(gpu, [4]);
+  const before = gpu.memory().liveBytes;
+  const [best, found] = [x.topk(2), x.flatnonzero()];
+  equal(Object.keys(best), ['values', 'indices']);
+  best.dispose();
+  found[Symbol.dispose]();
+  equal(gpu.memory().liveBytes, before);
 }
 
 export async function aProgramKeepsItsPlainOperands(gpu) {
