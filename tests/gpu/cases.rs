@@ -25,13 +25,16 @@ pub struct Case {
 type Setting = (Gpu, String, usize);
 
 const MOST_ELEMENTS: usize = if cfg!(target_arch = "wasm32") { 10_000 } else { 40_000 };
+const FEW_ELEMENTS: usize = 2000;
 
 async fn usual_settings() -> Vec<Setting> {
     vec![
         (gpu_running(Kernels::General, Limits::DEFAULT).await, "general".into(), MOST_ELEMENTS),
         (gpu_with(TUNED).await, "tuned".into(), MOST_ELEMENTS),
-        (gpu_with(TINY).await, "tuned, tiny limits".into(), 2000),
+        (gpu_running(Kernels::General, TINY).await, "general, tiny limits".into(), FEW_ELEMENTS),
         (gpu_of_128_threads(Kernels::Tuned).await, "tuned, 128 threads".into(), MOST_ELEMENTS),
+        (gpu_of_128_threads(Kernels::General).await, "general, 128 threads".into(), MOST_ELEMENTS),
+        (gpu_with(TINY).await, "tuned, tiny limits".into(), FEW_ELEMENTS),
     ]
 }
 
@@ -65,6 +68,10 @@ impl std::fmt::Display for Case {
 }
 
 impl Case {
+    pub fn has_tiny_limits(&self) -> bool {
+        self.most_elements == FEW_ELEMENTS
+    }
+
     pub fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
         one_of(&mut self.rng, choices)
     }

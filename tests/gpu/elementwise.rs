@@ -23,7 +23,7 @@ fn drawn(case: &mut Case, shape: &[usize]) -> Placed {
 
 /// An argument must fit one binding, which the tiny limits rule out.
 async fn roomy_cases(native: u64) -> impl Iterator<Item = Case> {
-    cases_on_each_family(native).await.filter(|case| case.most_elements > TINY.binding_bytes as usize)
+    cases_on_each_family(native).await.filter(|case| !case.has_tiny_limits())
 }
 
 fn dtype(placed: &Placed) -> DType {

@@ -17,16 +17,17 @@ async fn check(case: &mut Case, x: &Mirrored<u128, Lazy>, bins: usize, range: Op
     case.check(DType::Uint32, &expected, &what, |out| x.source.histogram(bins as i64, range, out)).await;
 }
 
-fn bins(case: &mut Case) -> usize {
-    case.one_of(&BINS).min(2 * case.most_elements + 1)
+/// The edges must fit one binding.
+fn bins(case: &mut Case, most: usize) -> usize {
+    case.one_of(&BINS).min(if case.has_tiny_limits() { 255 } else { most })
 }
 
 gpu_tests! {
     async fn any_source_in_a_range_or_in_its_own() {
         for mut case in cases(36).await {
-            let (shape, dtype) = (case.lines(), REAL[case.seed as usize / 3 % 12]);
+            let (shape, dtype) = (case.lines(), case.one_of(&REAL[..12]));
             let draw = case.one_of(&[Draw::Ties, Draw::Specials, Draw::Spread]);
-            let (x, bins) = (case.source(&shape, dtype, draw), bins(&mut case));
+            let (x, bins) = (case.source(&shape, dtype, draw), bins(&mut case, usize::MAX));
             let range = case.one_of(&[[-3.0, 3.0], [0.0, 256.0], [-0.7, 2.1], [2.0, 2.0], [-3e9, 5e9], [-1e19, 2e19]]);
             let range = case.rng.bool().then_some(range);
             check(&mut case, &x, bins, range).await;
@@ -38,7 +39,7 @@ gpu_tests! {
             let dtype = case.one_of(&[DType::Float32, DType::Float32, DType::Float16, DType::Int16, DType::Int32, DType::Int64]);
             let scale = if FLOATS.contains(&dtype) { 3.7 } else { 2f64.powi((8 * width(dtype) as i32 - 3).min(45)) };
             let ends = [-case.rng.f64(), case.rng.f64() + 0.1].map(|end| reference::to_f64(rounded(end * scale, dtype), dtype));
-            let (bins, is_given) = (case.one_of(&BINS[..7]), case.rng.bool());
+            let (bins, is_given) = (bins(&mut case, 1000), case.rng.bool());
             let on_edges = reference::bin_edges(bins, ends, dtype).into_iter().map(|edge| rounded(edge, dtype));
             let mut items: Vec<u128> = on_edges.flat_map(|on| [-1, 0, 1].map(|by| on.wrapping_add_signed(by) % (1 << (8 * width(dtype))))).collect();
             items.retain(|&item| is_given || (ends[0]..=ends[1]).contains(&reference::to_f64(item, dtype)));

@@ -6,7 +6,7 @@ use crate::random::{Mirrored, check_batches, place, shape, typical};
 use crate::trees::Grower;
 use fastrand::Rng;
 use restride::reference::Array;
-use restride::{Code, DType, Family, Kernels, Limits, Strided};
+use restride::{Code, DType, Family, Gpu, Kernels, Limits, Strided};
 use std::collections::BTreeSet;
 
 /// Under `Auto` the first batch is general, the second asks for the tuned kernel, and the third takes it up.
@@ -14,15 +14,18 @@ fn batches(kernels: Kernels) -> &'static [usize] {
     if kernels == Kernels::Auto { &[1, 9, 1] } else { &[1] }
 }
 
-/// Checks `count` chains of views, after a typical case for each of the families in `wanted`.
 async fn check_views(kernels: Kernels, limits: Limits, dtype: DType, most_bytes: usize, count: u64, wanted: &[&str]) {
-    let gpu = gpu_running(kernels, limits).await;
+    check_views_on(&gpu_running(kernels, limits).await, batches(kernels), dtype, most_bytes, count, wanted).await;
+}
+
+/// Checks `count` chains of views, after a typical case for each of the families in `wanted`.
+async fn check_views_on(gpu: &Gpu, batches: &[usize], dtype: DType, most_bytes: usize, count: u64, wanted: &[&str]) {
     let mut seen = BTreeSet::new();
     for seed in (0..rounds(8)).filter(|_| !wanted.is_empty()) {
         let rng = &mut Rng::with_seed(seed);
         let (shape, axes) = typical(rng, seed % 8);
         let array = random_array(rng, &shape, dtype);
-        let turned = Mirrored { source: upload(&gpu, &array, dtype), array }.permute(&axes);
+        let turned = Mirrored { source: upload(gpu, &array, dtype), array }.permute(&axes);
         let copy = turned.source.copy().unwrap();
         seen.insert(gpu.explain(&copy, &turned.source).unwrap()[0].kernel);
         assert_reads(&copy, &turned.array, &format!("{shape:?} by {axes:?}")).await;
@@ -30,13 +33,13 @@ async fn check_views(kernels: Kernels, limits: Limits, dtype: DType, most_bytes:
     for seed in 0..count {
         let rng = &mut Rng::with_seed(seed * 16 + dtype as u64);
         let shape = shape(rng, most_bytes / width(dtype).min(4));
-        let mut placed = place(&gpu, rng, &shape, dtype);
+        let mut placed = place(gpu, rng, &shape, dtype);
         for _ in 0..rng.usize(..4) {
             placed.view = placed.view.rearrange(rng, true);
         }
         let what = format!("seed {seed}, strides {:?}", placed.view.source.strides());
         let mirrored = Mirrored { array: placed.values(), source: placed.view.source };
-        seen.extend(check_batches(&gpu, rng, &mirrored, batches(kernels), &what).await);
+        seen.extend(check_batches(gpu, rng, &mirrored, batches, &what).await);
     }
     assert!(wanted.iter().all(|family| seen.contains(family)), "{dtype} reached only {seen:?}");
 }
@@ -110,6 +113,13 @@ gpu_tests! {
     async fn views_on_each_family_wherever_it_can_run() {
         for (family, dtype) in Family::ALL.into_iter().zip(ONE_OF_EACH_WIDTH[..3].iter().cycle()) {
             check_views(Kernels::Forced(family), TUNED, *dtype, 20_000, seeds(9), &[]).await;
+        }
+    }
+
+    async fn views_on_a_device_of_128_threads() {
+        for (kernels, dtype) in [(Kernels::Tuned, DType::Float16), (Kernels::General, DType::Int8)] {
+            let wanted = if kernels == Kernels::Tuned { &["tiles", "boxes"][..] } else { &[] };
+            check_views_on(&gpu_of_128_threads(kernels).await, &[1], dtype, 80_000, seeds(6), wanted).await;
         }
     }
 

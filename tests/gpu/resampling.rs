@@ -175,7 +175,8 @@ gpu_tests! {
 
     async fn long_sides_shrink_to_one_pixel_and_grow_from_it() {
         for mut case in cases(12).await {
-            let long = case.most_elements / 4;
+            // One result's taps must fit one binding.
+            let long = if case.has_tiny_limits() { 150 } else { case.most_elements / 4 };
             let mut sizes = case.one_of(&[[[2, long], [1, 1]], [[long, 1], [2, 3]], [[1, 1], [1, long]], [[40, 50], [1, 1]]]);
             if case.rng.bool() {
                 sizes.iter_mut().for_each(|size| size.reverse());

@@ -31,7 +31,7 @@ gpu_tests! {
 
     async fn the_top_of_rising_and_falling_lines_up_to_the_greatest_k() {
         for mut case in cases(9).await {
-            let (length, k) = [(9000, 8192), (1500, 1500), (9999, 1025)][case.seed as usize / 3 % 3];
+            let (length, k) = [(9000, 8192), (1500, 1500), (9999, 1025)][(case.seed + case.seed / 6) as usize % 3];
             let rising = line((0..length).map(|i| bits(i / 3 - 400, DType::Float32)).collect());
             let x = Mirrored { source: upload(&case.gpu, &rising, DType::Float32).lazy(), array: rising };
             check_topk(&mut case, &x, k, 0).await;
