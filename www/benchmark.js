@@ -61,7 +61,8 @@ async function runAll(gpu, setProgress) {
   find('#benchmark-report').textContent = [
     `restride with ${megabytes} MB tensors, on ${nameOf(gpu.device)}`,
     ...results.map(
-      ({ name, percent, gigabytes }) => `${name}: ${percent}% of a plain copy, ${gigabytes.toFixed(1)} GB/s`,
+      ({ name, percent, gigabytes }) =>
+        `${name}: ${percent}% of a plain copy, ${Number(gigabytes.toPrecision(3))} GB/s`,
     ),
   ].join('\n');
   return `Every result matches the CPU reference. These are wall times on ${nameOf(gpu.device)}.`;

@@ -1,5 +1,4 @@
 import { init } from 'restride';
-import { permute } from 'restride/reference';
 import { nameOf } from './adapter.js';
 import { startBenchmark } from './benchmark.js';
 import { startCheck } from './check/check.js';
@@ -18,9 +17,7 @@ function start(gpu) {
 
 startCopyButtons();
 try {
-  // The reference downloads at its first call, and every part of the page needs it.
-  const [gpu] = await Promise.all([init(), permute(Uint8Array.of(0), { shape: [1], axes: [0] })]);
-  start(gpu);
+  start(await init());
 } catch (error) {
   showTrouble(causeOf(error), messageOf(error));
 }

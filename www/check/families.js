@@ -16,7 +16,7 @@ export const FAMILIES = [
   { family: 'tiles', dtype: 'float16', shape: [401, 367], axes: [1, 0] },
   { family: 'boxes', dtype: 'uint8', shape: [301, 311, 3], axes: [1, 0, 2] },
   { family: 'gather-runs', dtype: 'uint8', shape: [19, 17, 1001], axes: [1, 0, 2] },
-  { family: 'gather-elements', dtype: 'int16', shape: [401, 734], slice: ':, ::-2', axes: [0, 1] },
+  { family: 'gather-elements', dtype: 'int16', shape: [211, 223, 3], slice: '::-1', axes: [1, 0, 2] },
   { family: 'elements', dtype: 'float32', shape: [263, 271], axes: [1, 0] },
 ];
 

@@ -23,7 +23,6 @@ const TROUBLES = {
   'no adapter': [running(() => (GPU.prototype.requestAdapter = async () => null)), /no GPU\s+Turn on graphics acc/],
   'a failed download of the script': [failing(/main\.js/), DOWNLOAD],
   'a failed download of the wasm': [failing(/main-wasm/), DOWNLOAD],
-  'a failed download of the reference': [failing(/reference-wasm/), DOWNLOAD],
   'a lost device': [
     running(() => {
       const { requestDevice } = GPUAdapter.prototype;

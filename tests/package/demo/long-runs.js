@@ -45,7 +45,11 @@ describe('the benchmark', () => {
 // Firefox's software adapter is much the faster for kernels with barriers.
 describe('the check of a browser', () => {
   let firefox, page;
-  before(async () => (page = await settledVisit(undefined, (firefox = await launch('firefox')))));
+  before(async () => {
+    page = await settledVisit(undefined, (firefox = await launch('firefox')));
+    // Headless Firefox crashes when any WebGPU canvas scrolls into view.
+    await page.addStyleTag({ content: '#picture { display: none }' });
+  });
   after(() => firefox.close());
   const check = () => page.resultOf('check', () => page.click('#check .primary'));
 
