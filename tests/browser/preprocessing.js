@@ -76,12 +76,12 @@ export async function unusableOptionsAreRefusedByName(gpu) {
     [-1, 0, 8, 6],
     [4, 0, 4, 6],
     [5, 0, 2, 6],
-    [0, 0, NaN, 6],
-    [0, 0, 8],
   ])
-    refused({ box }, 'box');
+    throws(() => gpu.fromImage(picture(8, 6), { box }), 'out-of-bounds', 'box');
+  refused({ box: [0, 0, NaN, 6] }, 'box');
+  refused({ box: [0, 0, 8] }, 'box');
   refused({ shortestSide: 4, width: 4, height: 4 }, 'shortestSide');
-  refused({ shortestSide: 0, fit: 'crop' }, 'shortestSide');
+  refused({ shortestSide: 0, fit: 'crop', width: 4, height: 4 }, 'shortestSide');
   refused({ resize: 'area' }, 'lanczos');
   refused({ antialias: 'no' }, 'antialias');
   equal(gpu.memory().liveBytes, 0);
@@ -121,12 +121,13 @@ export async function aTallImageWorksInParts(gpu) {
 }
 
 export async function resizingWithoutAntialiasingFollowsItsMapping(gpu) {
-  const [width, height, side] = [40, 24, 17];
+  // With odd sides, no centre falls on the line between two pixels.
+  const [width, height, side] = [41, 23, 17];
   const pixels = picture(width, height);
   const level = (x, y, c) =>
     pixels.data[4 * (Math.min(Math.max(y, 0), height - 1) * width + Math.min(Math.max(x, 0), width - 1)) + c];
   const samplers = {
-    nearest: (x, y, c) => level(Math.floor(x + 1e-9), Math.floor(y + 1e-9), c),
+    nearest: (x, y, c) => level(Math.floor(x), Math.floor(y), c),
     bilinear(x, y, c) {
       const [left, top] = [Math.floor(x - 0.5), Math.floor(y - 0.5)];
       const row = (at) => level(left, at, c) + (x - 0.5 - left) * (level(left + 1, at, c) - level(left, at, c));
@@ -137,7 +138,7 @@ export async function resizingWithoutAntialiasingFollowsItsMapping(gpu) {
     [0.4, 0.5, 0.6],
     [0.2, 0.25, 0.3],
   ];
-  for (const [fit, resized] of Object.entries({ stretch: [17, 17], letterbox: [17, 10], crop: [28, 17] })) {
+  for (const [fit, resized] of Object.entries({ stretch: [17, 17], letterbox: [17, 10], crop: [30, 17] })) {
     for (const [resize, dtype, tolerance] of [
       ['nearest', 'float16', 2e-3],
       ['bilinear', 'float32', 1e-4],

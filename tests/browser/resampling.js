@@ -114,5 +114,5 @@ export async function misfitsAreRefused(gpu) {
   throws(() => image.warp(gpu.zeros([1, 2, 3], 'int32'), [2, 2]), 'dtype-mismatch', 'int32');
   throws(() => image.warp(gpu.zeros([1, 2, 3]), [2, 2], { filter: 'bicubic' }), 'invalid-argument', 'bicubic');
   throws(() => image.resize([2, 2], { axes: [0, 0] }), 'invalid-argument', 'axes');
-  throws(() => image.resize([2, 2], { box: [0, 0, 5, 4] }), 'invalid-argument', 'box');
+  throws(() => image.resize([2, 2], { box: [0, 0, 5, 4] }), 'out-of-bounds', 'box');
 }

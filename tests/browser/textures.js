@@ -19,6 +19,13 @@ export async function aTextureIsAnImageOfItsStoredBytes(gpu) {
   equal(gpu.errors, []);
 }
 
+export async function greyAndFloatTexturesAreImagesToo(gpu) {
+  const grey = gpu.toTexture(gpu.from([[7, 200]], { dtype: 'uint8' }));
+  equal(await bytesOf(gpu, grey).read(), [7, 7, 7, 255, 200, 200, 200, 255]);
+  const floats = gpu.toTexture(gpu.from([[[0.2, 3, -1, 1]]], { dtype: 'float16' }));
+  equal(await bytesOf(gpu, floats, { channels: 'bgr' }).read(), [0, 255, 51]);
+}
+
 export async function aTextureMayChangeAsSoonAsFromImageReturns(gpu) {
   const [pixels, texture] = [picture(3, 2), textureOf(gpu, [3, 2], 'rgba8unorm')];
   gpu.device.queue.writeTexture({ texture }, pixels.data, { bytesPerRow: 12 }, [3, 2]);

@@ -9,7 +9,7 @@ const BT709 = { primaries: 'bt709', transfer: 'iec61966-2-1', matrix: 'bt709', f
 const QUARTERS = [
   [120, 100, 180],
   [150, 110, 90],
-  [70, 190, 120],
+  [70, 150, 120],
   [200, 128, 128],
 ];
 /** Browsers convert YUV in fixed point, each in its own way. */
@@ -62,6 +62,21 @@ export async function aFrameGivesItsVisiblePartAtItsDisplaySize(gpu) {
   equal(await checkQuarters(gpu, stretched, [0, 1, 2, 3]), [16, 64]);
 }
 
+export async function aTurnedFrameIsUpright(gpu) {
+  const frame = quarteredFrame('NV12', { rotation: 90 });
+  // A browser without rotations ignores the setting.
+  const [quarters, size] = frame.rotation
+    ? [
+        [2, 0, 3, 1],
+        [WIDTH, HEIGHT],
+      ]
+    : [
+        [0, 1, 2, 3],
+        [HEIGHT, WIDTH],
+      ];
+  equal(await checkQuarters(gpu, frame, quarters), size);
+}
+
 export async function anRgbFrameIsResizedAsItsPixelsAre(gpu) {
   const [pixels, settings] = [picture(37, 21), { width: 12, height: 12, fit: 'crop', resize: 'bicubic' }];
   const frame = frameOf(pixels);
@@ -80,7 +95,7 @@ export async function aFramesAlphaDoesNotDarkenIt(gpu) {
 }
 
 export async function aFrameMayBeClosedAsSoonAsTheCallReturns(gpu) {
-  const frames = [10, 20, 30].map((level) => frameOf(painted(2, 2, () => [level, 0, 0, 255])));
+  const frames = [quarteredFrame('I420'), frameOf(painted(2, 2, () => [20, 0, 0, 255])), quarteredFrame('NV12')];
   const reds = gpu.batch(() =>
     frames.map((frame) => {
       const red = bytesOf(gpu, frame).slice(0, 0, 0, 0);
@@ -88,7 +103,7 @@ export async function aFrameMayBeClosedAsSoonAsTheCallReturns(gpu) {
       return red;
     }),
   );
-  equal(await gpu.stack(reds).read(), [10, 20, 30]);
+  each(await gpu.stack(reds).read(), 3, (i) => (i === 1 ? 20 : rgbOf(QUARTERS[0])[0]), YUV_TOLERANCE);
   throws(() => gpu.fromImage(frames[0]), 'invalid-argument', 'image');
   await gpu.synchronize();
   equal(gpu.errors, []);

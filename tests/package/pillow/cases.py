@@ -123,6 +123,7 @@ def add_crops():
         ((640, 480), (224, 224), 256),
         ((50, 91), (24, 20), 37),
         ((19, 13), (32, 32), 36),
+        ((80, 50), (32, 32), 27),
     ]:
         pixels = noise(*image_size)
         side = {"shortestSide": shortest_side} if shortest_side else {}
