@@ -25,7 +25,6 @@ async function checkEveryWay(gpu, call, expected) {
     Object.fromEntries(
       await Promise.all(Object.entries(result).map(async ([name, part]) => [name, await part.toArray()])),
     );
-  const dispose = (result) => (result.dispose ? [result] : Object.values(result)).forEach((part) => part.dispose());
   using stored = gpu.from(columnsOf(drawRows(1)), { dtype: 'int8' });
   const source = stored.transpose(0, 1).cast('float32');
   const { liveBytes } = gpu.memory();
@@ -35,7 +34,7 @@ async function checkEveryWay(gpu, call, expected) {
   const kept = gpu.scope(() => (call(source, {}), call(source, {})));
   equal(await valuesOf(kept), expected(drawRows(1)), `${call} in a scope`);
 
-  if (alone.dispose) {
+  if (alone.shape) {
     using pairs = gpu.zeros([...alone.shape, 2], alone.dtype);
     const out = pairs.slice('..., 1');
     ok(call(source, { out }) === out, `${call} returning out`);
@@ -53,7 +52,7 @@ async function checkEveryWay(gpu, call, expected) {
     program.run();
     equal(await valuesOf(program.result), expected(drawRows(seed)), `${call} in a program`);
   }
-  [alone, kept, program].forEach(dispose);
+  for (const owner of [alone, kept, program]) owner.dispose();
   equal(gpu.memory().liveBytes, liveBytes, `the bytes left by ${call}`);
 }
 

@@ -2,7 +2,6 @@
 // The pages whose code is functions to copy have suites of their own: interop.js and recipes.js.
 
 export const readme = () => import('../../README.md');
-export const tutorial = () => import('../../docs/tutorial.md');
 export const setup = () => import('../../docs/setup.md');
 export const tensors = () => import('../../docs/tensors.md');
 export const views = () => import('../../docs/views.md');
@@ -16,3 +15,9 @@ export const programs = () => import('../../docs/programs.md');
 export const kernels = () => import('../../docs/kernels.md');
 export const errors = () => import('../../docs/errors.md');
 export const iterators = () => import('../../docs/iterators.md');
+
+export function tutorial() {
+  // Headless Firefox on a software adapter crashes when it shows a WebGPU canvas.
+  document.body.hidden = true;
+  return import('../../docs/tutorial.md');
+}
