@@ -20,13 +20,13 @@ fn shift_to_even(m: u32, by: u32) -> u32 {
     return (m + (1u << (by - 1u)) - 1u + ((m >> by) & 1u)) >> by;
 }
 
-// A constant in each branch of a kernel that asks halves.wgsl, and else false.
-var<private> halves_are_exact: bool;
+// A constant in each branch of a kernel that asks probe.wgsl, and else false.
+var<private> conversions_are_exact: bool;
 // 0xffff. Some compilers drop a conversion there and back, unless what they cannot know comes between.
 var<private> half_mask: u32;
 
 fn float16_to_f32(h: u32) -> u32 {
-    if (halves_are_exact) {
+    if (conversions_are_exact) {
         return bitcast<u32>(unpack2x16float(h).x);
     }
     let m = h & 0x7fffu;
@@ -36,7 +36,7 @@ fn float16_to_f32(h: u32) -> u32 {
 }
 
 fn f32_to_float16(f: u32) -> u32 {
-    if (halves_are_exact) {
+    if (conversions_are_exact) {
         return pack2x16float(vec2f(bitcast<f32>(f), 0.0)) & half_mask;
     }
     let m = f & ~SIGN_BIT;
@@ -65,6 +65,9 @@ fn round_to_f32(exponent: i32, mantissa: vec2u, to_odd: bool) -> u32 {
 }
 
 fn word_to_f32(a: u32, is_signed: bool, to_odd: bool) -> u32 {
+    if (conversions_are_exact && !to_odd) {
+        return bitcast<u32>(select(f32(a), f32(i32(a)), is_signed));
+    }
     let sign = a & select(0u, SIGN_BIT, is_signed);
     let m = select(a, u32(abs(i32(a))), is_signed);
     // The float's last bit is worth `unit`, so the bits above it convert exactly.
@@ -110,17 +113,27 @@ fn f32_to_f64(f: u32) -> vec2u {
     return vec2u((m << lift) << 29u, (f & SIGN_BIT) | (((m << lift) >> 3u) + (bias << 20u)));
 }
 
-// Truncates and saturates; NaN gives 0.
-fn f32_to_integer(f: u32, highest: u32, is_signed: bool) -> u32 {
-    let m = f & ~SIGN_BIT;
-    let whole = select(u32(bitcast<f32>(min(m, 0x4f7fffffu))), select(~0u, 0u, is_nan32(f)), m > 0x4f7fffffu);
-    return select(min(whole, highest), 0u - min(whole, select(0u, highest + 1u, is_signed)), f >= SIGN_BIT);
+// The nearest float from `lowest`, which is negative, to `highest`; or 0 for NaN.
+fn clipped(f: u32, lowest: f32, highest: f32) -> f32 {
+    let bits = min(u32(min(i32(f), bitcast<i32>(highest))), bitcast<u32>(lowest));
+    return bitcast<f32>(select(bits, 0u, is_nan32(f)));
 }
 
-// The same, to 8 or 16 unsigned bits. The sum leaves the result in its low bits.
-fn f32_to_short(f: u32, highest: u32) -> u32 {
-    let clipped = bitcast<f32>(select(0u, min(f, bitcast<u32>(f32(highest))), f <= INFINITE_F32));
-    return bitcast<u32>(floor(clipped) + 0x1p23f);
+// These truncate and saturate, and NaN gives 0. The sums leave the result in their low bits.
+fn f32_to_unsigned_short(f: u32, highest: u32) -> u32 {
+    return bitcast<u32>(floor(bitcast<f32>(select(0u, min(f, bitcast<u32>(f32(highest))), f <= INFINITE_F32))) + 0x1p23f);
+}
+
+fn f32_to_signed_short(f: u32, highest: u32) -> u32 {
+    return bitcast<u32>(trunc(clipped(f, -1.0 - f32(highest), f32(highest))) + 0x1.8p23f);
+}
+
+fn f32_to_unsigned_word(f: u32, highest: u32) -> u32 {
+    return select(select(u32(bitcast<f32>(min(f, 0x4f7fffffu))), highest, f > 0x4f7fffffu), 0u, f > INFINITE_F32);
+}
+
+fn f32_to_signed_word(f: u32, highest: u32) -> u32 {
+    return select(u32(i32(clipped(f, -0x1p31f, 0x1.fffffep30f))), highest, f - 0x4f000000u <= INFINITE_F32 - 0x4f000000u);
 }
 
 fn f64_to_integer(d: vec2u, highest: vec2u, is_signed: bool) -> vec2u {
@@ -128,8 +141,8 @@ fn f64_to_integer(d: vec2u, highest: vec2u, is_signed: bool) -> vec2u {
     let negative = d.y >= SIGN_BIT;
     let limit = select(highest, select(vec2u(), add64(highest, vec2u(1u, 0u)), is_signed), negative);
     let whole = shift_right64(mantissa64(d), u32(63 - e));
-    let clipped = select(whole, limit, (e > 63) | less64(limit, whole, false));
-    return select(negate64_if(clipped, negative), vec2u(), (e < 0) | is_nan64(d));
+    let limited = select(whole, limit, (e > 63) | less64(limit, whole, false));
+    return select(negate64_if(limited, negative), vec2u(), (e < 0) | is_nan64(d));
 }
 
 // value / 255. A whole byte's quotient is that byte repeated for ever, which rounds exactly.

@@ -71,7 +71,7 @@ fn pow_f32(base: u32, exponent: u32) -> u32 {
     let is_whole = floor_f32(steps) == steps;
     let count = u32(bitcast<f32>(min(steps, 0x4e000000u)));
     var power: u32;
-    if (size == ONE_F32 || steps == 0u) {
+    if (steps == 0u || base == ONE_F32 || (size == ONE_F32 && !is_nan32(exponent))) {
         power = ONE_F32;
     } else if (is_nan32(base) || is_nan32(exponent)) {
         power = NAN_F32;

@@ -14,7 +14,7 @@ fn run_thread(thread: u32, index: u32) {
     var totals: Joined;
     for (var first = part_at(start) + lane; first < end; first += BATCH * block_step) {
         // Some drivers zero a loop's variable only once.
-        var sums = array<Value, JOINED>();
+        var sums: Joined = array<Value, JOINED>();
         for (var k = 0; k < BATCH; k++) {
             // Past the end, load the last block again: a branch would keep the loads apart.
             let block = first + k * block_step;

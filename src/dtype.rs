@@ -86,6 +86,11 @@ impl DType {
         self.kind() == Kind::Float && self != DType::Float64
     }
 
+    /// The bits of such a float's infinity, at the top of a word.
+    pub(crate) fn infinite_word(self) -> u32 {
+        if self == DType::Float16 { 0x7c00_0000 } else { 0x7f80_0000 }
+    }
+
     /// The 32-bit words that hold an element.
     pub(crate) fn words(self) -> usize {
         (self.width() as usize).div_ceil(4)

@@ -87,7 +87,9 @@ impl Piece<'_> {
         if !self.task.operands[operand].op.is_load() {
             return Access { word: Word::One, aligned: width >= 4, ..fixing(0) };
         }
-        let (loose, fixed) = (fixing((3 / width).max(1)), fixing(LONGEST_FIXED_STRIDE));
+        // Whole short lines of a reduction, which follow each other, are one long row.
+        let joined_rows = if self.task.reads_lines && block[1].strides[operand] == extents[0] { extents[0] } else { 0 };
+        let (loose, fixed) = (fixing((3 / width).max(1)), fixing(LONGEST_FIXED_STRIDE.max(joined_rows)));
         if (fixed.word, fixed.aligned) > (loose.word, loose.aligned) { fixed } else { loose }
     }
 

@@ -21,6 +21,8 @@ pub(crate) struct Task {
     pub operands: Vec<Operand>,
     /// The input with the most bytes, which the kernel is chosen for; 0 if nothing is read.
     pub main: usize,
+    /// A block's rows are whole lines of a reduction.
+    pub reads_lines: bool,
     /// It loads the very elements that it stores, so none may be moved twice.
     pub is_in_place: bool,
     /// Some input's layout reaches outside its buffer, where the values do not matter.
@@ -46,6 +48,7 @@ impl Task {
             operands: vec![Operand { op, width: dst.dtype.width(), memory: Some(dst.memory), reach: 0 }],
             main: 0,
             is_in_place: source.nodes.iter().any(|node| dst.is_loaded_by(node)),
+            reads_lines: false,
             overruns: false,
         };
         let mut layouts = vec![&dst.layout];

@@ -89,7 +89,7 @@ fn consumers_keep_to_the_limits_in_tidy_wgsl_that_suits_safari() {
             }
         }
     }
-    assert_eq!(names, ["claim", "count", "reduce", "resample", "scan", "scatter", "select"].into());
+    assert_eq!(names, ["claim", "compact", "count", "reduce", "resample", "scan", "scatter", "select"].into());
 }
 
 fn assert_compiles(wgsl: &str) {

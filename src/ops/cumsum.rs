@@ -77,11 +77,13 @@ impl Job for FlatNonzero {
     fn record(&self, plan: &mut Plan, operands: &[&Expr]) -> Result<()> {
         let (indices, count, source) = (operands[0].view()?, operands[1].view()?, operands[2]);
         plan.recording.replaces = true;
-        plan.set(&indices, &operands[0].scalar(self.fill)?)?;
+        let reached = source.size().min(operands[0].size());
+        plan.set(&indices.narrow(0, reached, operands[0].size() - reached, 1), &operands[0].scalar(self.fill)?)?;
         if source.size() == 0 {
             return plan.set(&count, &operands[1].scalar(0)?);
         }
-        let counted = plan.compact(&indices, &in_long_lines(source).cast(DType::Bool)?.cast(DType::Uint32)?)?;
+        let counted =
+            plan.compact(&indices, &in_long_lines(source).cast(DType::Bool)?.cast(DType::Uint32)?, self.fill)?;
         plan.set(&count.reinterpret(DType::Uint32)?, &counted)
     }
 }

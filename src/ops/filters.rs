@@ -79,6 +79,8 @@ impl AxisResize {
                 sum += weight;
             }
             weights.iter_mut().filter(|_| sum != 0.0).for_each(|weight| *weight /= sum);
+            // A whole scale leaves a weight of zero at one end, which would cost a load.
+            weights.truncate(weights.iter().rposition(|&weight| weight != 0.0).map_or(1, |last| last + 1));
             Taps { first, weights }
         };
         self.kept.clone().map(taps_of).collect()

@@ -4,7 +4,7 @@ use super::reduce::extreme;
 use super::{Operation, Outline};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
-use crate::kernels::consumers::count::Bins;
+use crate::kernels::consumers::count::{Bins, MOST_SLOTS};
 use crate::plan::Plan;
 use crate::scalar::Scalar;
 use crate::source::BinaryOp::{Add, Div, Eq, Lt, Minimum, Mul, Sub};
@@ -104,7 +104,9 @@ impl Operation for Histogram {
             _ if own.width() < 4 => DType::Int32,
             _ => own,
         };
-        let (bins, most) = (self.bins, plan.limits.binding_bytes / 2 / compared.width() - 1);
+        let (bins, limits) = (self.bins, &plan.limits);
+        let most =
+            (limits.binding_bytes / 2 / compared.width() - 1).min(limits.workgroups_per_axis.pow(2) * MOST_SLOTS);
         ensure!(bins <= most, LimitExceeded, "{bins} bins are past the device's limit of {most}");
         let counts = if dst.layout.is_dense() { dst.clone() } else { plan.temporary(dst.dtype, &[bins]) };
         plan.set(&counts, &dst.expr().scalar(0)?)?;

@@ -205,7 +205,7 @@ impl Pass {
                 (first.into(), i64::from(last) + 1)
             }
             Pass::Blend(outputs) => {
-                let (first, end) = (outputs[0].first, outputs[outputs.len() - 1].end());
+                let (first, end) = (outputs[0].first, outputs.iter().map(Taps::end).max().unwrap_or(0));
                 outputs.iter_mut().for_each(|taps| taps.first -= first);
                 (first, end)
             }

@@ -10,6 +10,8 @@ use crate::source::{BinaryOp, Expr};
 
 /// Threads that fill a large GPU. Fewer lines than this are shared out in parts.
 pub(super) const BUSY_THREADS: i64 = 1 << 18;
+/// Few threads walk a small source, so each of its elements takes as long as a copy of this many bytes.
+const BYTES_PER_WALKED_ELEMENT: i64 = 64;
 
 impl Plan {
     /// The source, through a temporary if it cannot be bound beside so many other buffers.
@@ -32,7 +34,8 @@ impl Plan {
     /// A consumer is tuned only for a source that repays a kernel of its own.
     pub(super) fn work(&self, source: &Expr, combine: BinaryOp, finish: Expr) -> Work {
         Work {
-            is_tuned: self.tuning.allows_tuned_kernels && source.bytes() >= self.limits.small_bytes,
+            is_tuned: self.tuning.allows_tuned_kernels
+                && source.size() * BYTES_PER_WALKED_ELEMENT >= self.limits.small_bytes,
             combine,
             finish,
         }

@@ -113,7 +113,9 @@ impl Plan {
             staging::repeat_to(&mut shared.layout, &source.shape);
             return self.assign(dst, &shared.expr());
         }
-        let (mut task, mut space) = Task::assigning(dst, source);
+        let is_tuned = self.tuning.allows_tuned_kernels && source.bytes() >= self.limits.small_bytes;
+        let simpler = source.with_cast_before_clamp().filter(|_| is_tuned);
+        let (mut task, mut space) = Task::assigning(dst, simpler.as_ref().unwrap_or(source));
         space.normalize();
         if space.size() * dst.dtype.width() >= self.limits.small_bytes {
             task.widen(&mut space);

@@ -21,6 +21,11 @@ const LEAST_BLOCKS: i64 = 16;
 /// The cache holds a source this small, so lanes may load from rows that are far apart.
 const CACHED_BYTES: i64 = 8 << 20;
 
+/// A line up to this long that is not whole vectors is one block, with enough neighbours to load vectors.
+const LONGEST_SHORT_LINE: i64 = 49;
+/// The registers that such a block may fill.
+const MOST_SHORT_LINE_BYTES: i64 = 400;
+
 /// How values become one.
 #[derive(Clone, Copy)]
 pub(crate) struct Fold<'a> {
@@ -65,6 +70,7 @@ impl Plan {
         let mut work = self.work(values, fold.op, (fold.finish)(&total(values.dtype()))?);
         let sharing = self.share_lines(&task, &reduced, &kept, work.is_tuned, values.dtype() == DType::Float32);
         let walked = reduced.len();
+        task.reads_lines = sharing.run == reduced[0].extent;
         space.axes = [reduced, kept].concat();
 
         // Neighbouring threads take neighbouring lines, if the source runs across them, and else neighbouring parts.
@@ -108,7 +114,16 @@ impl Plan {
         let (width, is_exact) = (task.operands[task.main].width, is_tuned || order_matters);
         let (vector, most_lanes) = (per_vector(width), self.limits.workgroup_threads);
         let is_across = source_step(task, &kept[0]) < source_step(task, &reduced[0]);
-        let run = if is_across || !is_exact { 1 } else { vector.min(reduced[0].extent) };
+        let is_pixels = is_across && kept[0].extent <= 4 && source_step(task, &reduced[0]) <= 4 * width;
+        let is_short_line = !is_across
+            && reduced.len() == 1
+            && reduced[0].extent % vector != 0
+            && reduced[0].extent <= LONGEST_SHORT_LINE;
+        let run = match is_exact {
+            true if is_short_line => reduced[0].extent,
+            true if is_pixels || !is_across => vector.min(reduced[0].extent),
+            _ => 1,
+        };
         let blocks = ceil_div(reduced[0].extent, run) * count(&reduced[1..]);
         let is_cached_and_narrow =
             count(reduced) * count(kept) * width <= CACHED_BYTES && count(kept) < BUSY_THREADS / 4;
@@ -122,6 +137,9 @@ impl Plan {
             (true, 1) => vector,
             (true, _) => vector.min(4),
             // Short lines are taken several at a time, to keep enough loads in flight.
+            (false, 1) if is_short_line => {
+                power_of_two_within(MOST_SHORT_LINE_BYTES / (run * width).max(2 * run)).min(vector)
+            }
             (false, 1) => power_of_two_within(BATCH * vector / (blocks * run)).min(vector),
             (false, _) => 1,
         }

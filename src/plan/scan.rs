@@ -2,65 +2,114 @@
 
 use super::lines::{BUSY_THREADS, in_source_order, power_of_two_within, source_step, take_last_axis, total};
 use super::{Fold, Plan};
-use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernels::Task;
 use crate::kernels::consumers::reduce::Sharing;
-use crate::kernels::consumers::scan::launch;
-use crate::kernels::consumers::{BATCH, per_vector};
-use crate::layout::Layout;
+use crate::kernels::consumers::{BATCH, compact, per_vector, scan};
+use crate::layout::{Layout, Space};
 use crate::limits::ceil_div;
 use crate::source::{BinaryOp, Expr, View};
-use std::ops::Range;
 
 /// A thread carries its sum through this many blocks at most, which bounds the error of floats.
 const MOST_BLOCKS: i64 = 128;
 /// A part must be worth its total and its carry.
 const LEAST_BLOCKS: i64 = 16;
 
-/// A source whose last axis is ready to be scanned.
-struct Scan {
-    /// With that axis in parts.
+/// A source whose last axis is in parts.
+struct Parts {
     values: Expr,
+    /// The source's own.
     shape: Vec<i64>,
     /// Each line goes on from the one before.
     is_flat: bool,
-    sharing: Sharing,
-    /// The running sum at the end of each part.
-    carries: Option<View>,
 }
 
-/// A stand-in for a destination.
-fn nowhere(dst: &View, shape: &[i64]) -> View {
-    dst.with_layout(Layout { offset: dst.layout.offset, ..Layout::flat(shape) })
+impl Parts {
+    fn new(values: &Expr, length: i64, is_flat: bool) -> Result<Parts> {
+        Ok(Parts { values: values.in_parts(length)?, shape: values.shape.clone(), is_flat })
+    }
+
+    fn length(&self) -> i64 {
+        self.values.shape[self.shape.len()]
+    }
+
+    fn line_length(&self) -> i64 {
+        self.shape[self.shape.len() - 1]
+    }
+
+    fn column(&self) -> Result<Expr> {
+        Expr::coordinate(&self.shape, self.shape.len() - 1, 0, 1).in_parts(self.length())
+    }
+
+    /// The task has three more operands: the carry before each part, the flat index and the column. Axis 0 is a part.
+    fn task(&self, dst: &View, carries: &View) -> Result<(Task, Space)> {
+        let (mut task, mut space) = Task::new(dst, &self.values);
+        let mut before = carries.layout.broadcast_to(&self.values.shape[..self.shape.len()])?;
+        before.offset = -i64::from(carries.layout.size() > 1);
+        before.push_axis(self.length(), 0);
+        task.add_operand(&mut space, &before, Some(carries), 0);
+        let flat = if self.is_flat {
+            Expr::positions(Layout::dense(&self.shape)).in_parts(self.length())
+        } else {
+            self.column()
+        };
+        for counter in [flat?, self.column()?] {
+            counter.layouts().for_each(|layout| _ = task.add_operand(&mut space, layout, None, 0));
+        }
+        let part = take_last_axis(&mut space, &self.values.shape);
+        space.axes = [vec![part], in_source_order(&task, &space, &space.axes)].concat();
+        Ok((task, space))
+    }
 }
 
 impl Plan {
     /// Stores the running sums along the last axis, or with `is_flat` in row-major order, cast to the dtype of `dst`.
     pub fn scan(&mut self, dst: &View, values: &Expr, is_flat: bool) -> Result<()> {
-        if values.size() > 0 {
-            let scan = self.prepare_scan(dst, values, is_flat, false)?;
-            let length = scan.values.shape[values.shape.len()];
-            self.run_scan(&scan, &dst.expr().in_parts(length)?.view()?, None)?;
+        if values.size() == 0 {
+            return Ok(());
         }
+        let values = self.bindable(values, 2);
+        let (mut sharing, length) = self.share_scan(dst, &values, is_flat);
+        let parts = Parts::new(&values, length, is_flat)?;
+        let has_carries = length < if is_flat { values.size() } else { parts.line_length() };
+        let carries = if has_carries { self.carries(&parts)? } else { self.temporary(values.dtype(), &[]) };
+        let (mut task, mut space) = parts.task(&dst.expr().in_parts(length)?.view()?, &carries)?;
+        task.add_counter(&mut space, 1, 1);
+        let work = self.work(&values, BinaryOp::Add, total(values.dtype()).cast(dst.dtype)?);
+        sharing.results = if work.is_tuned { sharing.results } else { 1 };
+        self.consume(&task, &space, 1, &|piece| scan::launch(piece, &work, sharing, parts.line_length()));
         Ok(())
     }
 
-    /// Stores in the dense `dst` the flat index of each 1 among uint32 flags, as far as they fit. Gives their count.
-    pub fn compact(&mut self, dst: &View, flags: &Expr) -> Result<Expr> {
-        let scan = self.prepare_scan(&nowhere(dst, &flags.shape), flags, true, true)?;
-        let (count, length) = (dst.layout.size().min(flags.size()), self.bindable_length(&dst.expr(), 0));
-        for first in (0..count).step_by(length.min(count.max(1)) as usize) {
-            let slots = first..count.min(first.saturating_add(length));
-            self.run_scan(&scan, &nowhere(&dst.narrow(0, first, 1, 1), &scan.values.shape), Some(slots))?;
+    /// Stores in the dense `dst` the flat index of each 1 among uint32 flags, and then `fill` up to the flags' size.
+    /// Gives the count of ones.
+    pub fn compact(&mut self, dst: &View, flags: &Expr, fill: i64) -> Result<Expr> {
+        let (flags, last) = (self.bindable(flags, 3), flags.shape.len() - 1);
+        let work = self.work(&flags, BinaryOp::Add, total(flags.dtype()));
+        let length =
+            (compact::run(work.is_tuned) * self.limits.workgroup_threads).min(self.bindable_length(&flags, last));
+        let parts = Parts::new(&flags, length.min(flags.shape[last]), true)?;
+        let carries = self.carries(&parts)?;
+        let everywhere = |offset| Layout { offset, ..Layout::flat(&parts.values.shape) };
+        let last_carry = carries.layout.size() - 1;
+
+        let (count, per_binding) = (dst.layout.size().min(flags.size()), self.bindable_length(&dst.expr(), 0));
+        for first in (0..count).step_by(per_binding.min(flags.size()) as usize) {
+            let slots = first..count.min(first.saturating_add(per_binding));
+            let (mut task, mut space) =
+                parts.task(&dst.with_layout(everywhere(dst.layout.offset + first)), &carries)?;
+            task.operands[0].reach = slots.end - slots.start;
+            task.add_operand(&mut space, &everywhere(last_carry), Some(&carries), 0);
+            self.consume(&task, &space, 1, &|piece| {
+                compact::launch(piece, &work, parts.line_length(), slots.clone(), fill)
+            });
         }
-        let carries = scan.carries.expect("a compaction has carries").expr().reshape(&[-1])?;
-        carries.narrow(0, carries.size() - 1, 1).reshape(&[])
+        Ok(carries.with_layout(Layout { offset: last_carry, ..Layout::flat(&[]) }).expr())
     }
 
-    fn prepare_scan(&mut self, dst: &View, values: &Expr, is_flat: bool, compacts: bool) -> Result<Scan> {
-        let (values, last) = (self.bindable(values, 2), values.shape.len() - 1);
-        let (task, mut space) = Task::new(dst, &values);
+    /// How threads share the lines, and the length of a part. Neither depends on the tier, so nor does a sum.
+    fn share_scan(&self, dst: &View, values: &Expr, is_flat: bool) -> (Sharing, i64) {
+        let ((task, mut space), last) = (Task::new(dst, values), values.shape.len() - 1);
         let line = take_last_axis(&mut space, &values.shape);
         let across = in_source_order(&task, &space, &space.axes).remove(0);
         let vector = per_vector(task.operands[task.main].width.max(values.dtype().width()).min(8));
@@ -73,61 +122,28 @@ impl Plan {
 
         let threads = ceil_div(space.size(), results) * lanes;
         let wanted = (line.extent / (run * lanes) * threads / (BUSY_THREADS / 2)).clamp(LEAST_BLOCKS, MOST_BLOCKS);
-        let bindable = self.bindable_length(&values, last).min(self.bindable_length(&dst.expr(), last));
+        let bindable = self.bindable_length(values, last).min(self.bindable_length(&dst.expr(), last));
         let length = (ceil_div(wanted, BATCH) * BATCH * run * lanes).min(bindable);
         // A part is whole blocks.
         let run = if length < run { 1 } else { run };
-        let length = (length / run * run).min(line.extent);
-        let mut parts = values.in_parts(length)?;
-
-        let mut carries = None;
-        if compacts || length < line.extent || is_flat && space.size() > 1 {
-            if line.extent % length != 0 {
-                let column = Expr::coordinate(&values.shape, last, 0, 1).in_parts(length)?;
-                parts = column.less(&column.scalar(line.extent)?)?.choose(&parts, &parts.scalar(0)?)?;
-            }
-            carries = Some(self.carries(&parts, is_flat)?);
-        }
-        let sharing = Sharing { run, results, lanes, parts: 1 };
-        Ok(Scan { values: values.in_parts(length)?, shape: values.shape, is_flat, sharing, carries })
+        (Sharing { run, results, lanes, parts: 1 }, (length / run * run).min(line.extent))
     }
 
-    fn carries(&mut self, parts: &Expr, is_flat: bool) -> Result<View> {
-        let shape = &parts.shape[..parts.shape.len() - 1];
-        let totals = self.temporary(parts.dtype(), shape);
-        self.reduce(&totals.with_layout(totals.layout.unsqueeze(-1)?), parts, Fold::plain(BinaryOp::Add))?;
+    /// The running sum at the end of each part.
+    fn carries(&mut self, parts: &Parts) -> Result<View> {
+        let (mut values, shape) = (parts.values.clone(), &parts.values.shape[..parts.shape.len()]);
+        if parts.line_length() % parts.length() != 0 {
+            let column = parts.column()?;
+            values = column.less(&column.scalar(parts.line_length())?)?.choose(&values, &values.scalar(0)?)?;
+        }
+        let totals = self.temporary(values.dtype(), shape);
+        self.reduce(&totals.with_layout(totals.layout.unsqueeze(-1)?), &values, Fold::plain(BinaryOp::Add))?;
         if totals.layout.size() == 1 {
             return Ok(totals);
         }
-        let carries = self.temporary(parts.dtype(), shape);
-        let scanned = if is_flat { &[-1] } else { shape };
+        let carries = self.temporary(values.dtype(), shape);
+        let scanned = if parts.is_flat { &[-1] } else { shape };
         self.scan(&carries.expr().reshape(scanned)?.view()?, &totals.expr().reshape(scanned)?, false)?;
         Ok(carries)
-    }
-
-    fn run_scan(&mut self, scan: &Scan, dst: &View, slots: Option<Range<i64>>) -> Result<()> {
-        let (Scan { values, shape, .. }, last) = (scan, scan.shape.len() - 1);
-        let length = values.shape[last + 1];
-        let (mut task, mut space) = Task::new(dst, values);
-        task.operands[0].reach = slots.as_ref().map_or(0, |slots| slots.end - slots.start);
-        let (carries, mut before) = match &scan.carries {
-            Some(carries) => (carries.clone(), Layout { offset: -1, ..carries.layout.clone() }),
-            None => (self.temporary(DType::Complex128, &[]), Layout::flat(&values.shape[..=last])),
-        };
-        before.push_axis(length, 0);
-        task.add_operand(&mut space, &before, Some(&carries), 0);
-        let column = Expr::coordinate(shape, last, 0, 1);
-        for counter in [&if scan.is_flat { Expr::positions(Layout::dense(shape)) } else { column.clone() }, &column] {
-            counter.in_parts(length)?.layouts().for_each(|layout| _ = task.add_operand(&mut space, layout, None, 0));
-        }
-        let line = take_last_axis(&mut space, &values.shape);
-        space.axes = [vec![line], in_source_order(&task, &space, &space.axes)].concat();
-        task.add_counter(&mut space, 1, 1);
-
-        let finish = total(values.dtype()).cast(if slots.is_some() { values.dtype() } else { dst.dtype })?;
-        let work = self.work(values, BinaryOp::Add, finish);
-        let sharing = Sharing { results: if work.is_tuned { scan.sharing.results } else { 1 }, ..scan.sharing };
-        self.consume(&task, &space, 1, &|piece| launch(piece, &work, sharing, shape[last], slots.clone()));
-        Ok(())
     }
 }

@@ -8,6 +8,7 @@ mod combine;
 mod iterators;
 mod keys;
 mod maths;
+mod simplify;
 mod term;
 mod view;
 

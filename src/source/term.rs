@@ -104,6 +104,10 @@ impl Op {
         matches!(self, Op::Load { .. })
     }
 
+    pub fn is_arithmetic(&self) -> bool {
+        matches!(self, Op::Unary { .. } | Op::Binary { .. } | Op::Transform { .. } | Op::Statements { .. })
+    }
+
     pub fn has_layout(&self) -> bool {
         matches!(self, Op::Position | Op::Load { .. } | Op::Lookup { .. }) || self.reads_texture()
     }

@@ -42,8 +42,8 @@ pub(crate) struct Consumer {
     /// Makes an element of the destination from its one load, a total.
     pub finish: Vec<Term>,
     pub combine: BinaryOp,
-    /// It tries the device's own conversions of float16.
-    pub tries_halves: bool,
+    /// It may take a second copy of the kernel to use the device's own conversions.
+    pub may_probe: bool,
     /// The destination's, then one for each term that has a layout.
     pub accesses: Vec<Access>,
     /// The values in a run, and the runs that `load_values` takes.
@@ -90,7 +90,7 @@ impl Consumer {
         for text in [shader!("lines"), shader!("shared_words"), &code].iter().chain(self.template.shaders) {
             unroll(text, &constants, &mut writer.code);
         }
-        writer.add_start(self.tries_halves);
+        writer.add_start(&self.terms, self.may_probe);
         writer.add_places(place_rows(writer.program.arguments.len()));
         writer.scalars.extend(self.parameters.iter().map(|name| (name.clone(), "i32")));
         writer.add_value(&Value { name: "value", terms: &self.terms, operands: &operands[1..], by_words: false });

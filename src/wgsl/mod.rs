@@ -32,6 +32,8 @@ pub(crate) use program::{Program, TABLE_ROWS, Uniform};
 pub use user::{Declaration, KernelSpec};
 pub(crate) use user::{Role, UserText, Variant};
 
+use crate::dtype::DType;
+use crate::source::{Op, Term};
 use quote::Quote;
 
 /// Appends a formatted line to a `String`.
@@ -71,9 +73,18 @@ impl Writer {
         }
     }
 
-    /// Adds `start_thread`, which calls `run_thread`.
-    fn add_start(&mut self, tries_halves: bool) {
-        self.code += if tries_halves { shader!("halves") } else { shader!("no_halves") };
+    /// Adds `start_thread`, which calls `run_thread`. With `may_probe`, it asks the device about what the terms convert.
+    fn add_start(&mut self, terms: &[Term], may_probe: bool) {
+        let is_rounded_word = |term: &Term| match term.op {
+            Op::Cast { input } => {
+                terms[input].dtype.is_integer() && terms[input].dtype.width() == 4 && term.dtype.is_computable_float()
+            }
+            _ => false,
+        };
+        let computes = |term: &Term| matches!(term.op, Op::Cast { .. }) || term.op.is_arithmetic();
+        let converts_halves = terms.iter().any(|term| term.dtype == DType::Float16) && terms.iter().any(computes);
+        let probes = may_probe && (converts_halves || terms.iter().any(is_rounded_word));
+        self.code += if probes { shader!("probe") } else { shader!("no_probe") };
     }
 
     /// Puts a user's text here.

@@ -77,11 +77,15 @@ pub(super) fn cast(from: DType, to: DType, x: &str) -> String {
         (Kind::Float, true) => x,
         (Kind::Float, _) if to_wide => format!("integer_to_f64({long}, {signed})"),
         (Kind::Float, _) if from.width() < 4 => format!("bitcast<u32>(f32(i32({x})))"),
-        (Kind::Float, _) if !wide => format!("word_to_f32({x}, {signed}, {to_odd})"),
+        // What float32 must round is past float16's range anyway.
+        (Kind::Float, _) if !wide => format!("word_to_f32({x}, {signed}, {})", to == DType::Bfloat16),
         (Kind::Float, _) => format!("integer_to_f32({long}, {signed}, {to_odd})"),
         (_, true) if wide || to_wide => format!("f64_to_integer({long}, vec2u({low}u, {high}u), {to_signed}){word}"),
-        (Kind::Unsigned, true) if to.width() < 4 => format!("f32_to_short({x}, {low}u)"),
-        (_, true) => format!("f32_to_integer({x}, {low}u, {to_signed})"),
+        (_, true) => {
+            let (sign, length) =
+                (if to_signed { "signed" } else { "unsigned" }, if to.width() < 4 { "short" } else { "word" });
+            format!("f32_to_{sign}_{length}({x}, {low}u)")
+        }
         _ if !wide && !to_wide => x,
         _ => format!("{long}{word}"),
     };

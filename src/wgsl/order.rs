@@ -1,6 +1,5 @@
 //! Comparisons of elements, and their keys, as WGSL expressions on bits.
 
-use super::block::bits_type;
 use super::numbers::{extend, to_user};
 use crate::dtype::{DType, Kind};
 use crate::source::{BinaryOp, Extremum};
@@ -19,14 +18,19 @@ fn spare_bits(dtype: DType) -> i64 {
     32 - 8 * dtype.width().min(4)
 }
 
+/// The key of every NaN of up to 32 bits: one step above that of infinity.
+fn nan_key(dtype: DType, gap: u32) -> u32 {
+    2 * dtype.infinite_word() + gap + (1 << spare_bits(dtype))
+}
+
 pub(super) fn key(extremum: Extremum, tells_zeros_apart: bool, dtype: DType, x: &str) -> String {
     let (flip, gap, spare) = (flip(extremum), u32::from(tells_zeros_apart), spare_bits(dtype));
-    let infinite = if dtype == DType::Float16 { "0x7c000000u" } else { "INFINITE_F32" };
+    let (infinite, nan) = (dtype.infinite_word(), nan_key(dtype, gap));
     let x = if dtype == DType::Bool { extend(dtype, x) } else { x.into() };
     let high = if spare > 0 { format!("({x} << {spare}u)") } else { x };
     match (dtype.kind(), dtype.width()) {
         (Kind::Float, 8) => format!("key64({high}, {flip}, {gap}u)"),
-        (Kind::Float, _) => format!("key32({high}, {infinite}, {flip}, {gap}u)"),
+        (Kind::Float, _) => format!("key32({high}, {infinite:#x}u, {nan:#x}u, {flip}, {gap}u)"),
         _ => format!("({high} ^ {})", integer_mask(extremum, dtype)),
     }
 }
@@ -34,7 +38,8 @@ pub(super) fn key(extremum: Extremum, tells_zeros_apart: bool, dtype: DType, x: 
 pub(super) fn keyed_value(extremum: Extremum, dtype: DType, key: &str) -> String {
     let (width, spare) = (dtype.width(), spare_bits(dtype));
     let high = match dtype.kind() {
-        Kind::Float => format!("keyed{}({key} ^ {}({}))", 8 * width.max(4), bits_type(width), flip(extremum)),
+        Kind::Float if width == 8 => format!("keyed64({key} ^ vec2u({}))", flip(extremum)),
+        Kind::Float => format!("(keyed32({key}, {:#x}u) ^ ({} & SIGN_BIT))", dtype.infinite_word(), flip(extremum)),
         _ => format!("({key} ^ {})", integer_mask(extremum, dtype)),
     };
     if spare > 0 { format!("{high} >> {spare}u") } else { high }
@@ -53,7 +58,6 @@ pub(super) fn less(dtype: DType, a: &str, b: &str) -> String {
 /// The lesser or the greater. It is the first of two equals, and NaN if either is.
 pub(super) fn extreme(extremum: Extremum, dtype: DType, a: &str, b: &str) -> String {
     let is_second = match (dtype.kind(), extremum) {
-        _ if dtype == DType::Float16 => format!("second_half_wins({a}, {b}, {})", flip(extremum)),
         (Kind::Float, _) => less(DType::Uint32, &key(extremum, false, dtype, a), &key(extremum, false, dtype, b)),
         (_, Extremum::Max) => less(dtype, a, b),
         (_, Extremum::Min) => less(dtype, b, a),
@@ -67,10 +71,10 @@ pub(super) fn compare(op: BinaryOp, dtype: DType, a: &str, b: &str) -> String {
     let keys = DType::carrier(dtype.width().max(4));
     let [a, b] = [a, b].map(|x| key(Extremum::Max, false, dtype, x));
     // The one NaN that could pass any of these is `b`, whose key is then the greatest.
-    let is_number = if dtype.kind() == Kind::Float {
-        format!(" & any({b} != {}(~0u))", bits_type(keys.width()))
-    } else {
-        String::new()
+    let is_number = match (dtype.kind(), dtype.width()) {
+        (Kind::Float, 8) => format!(" & any({b} != vec2u(~0u))"),
+        (Kind::Float, _) => format!(" & ({b} != {:#x}u)", nan_key(dtype, 0)),
+        _ => String::new(),
     };
     match op {
         BinaryOp::Eq => format!("(all({a} == {b}){is_number})"),

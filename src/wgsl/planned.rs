@@ -4,8 +4,8 @@ use super::block::{Element, Loads, Operand, Spread, pack};
 use super::unroll::unroll;
 use super::value::{Value, value_in_block};
 use super::{Access, Program, TensorArgument, Word, Writer, emit, list, shader};
-use crate::dtype::DType;
-use crate::source::{Op, Term};
+use crate::dtype::{DType, Kind};
+use crate::source::Term;
 use std::hash::{Hash, Hasher};
 
 /// The hand-written part of a kernel.
@@ -122,11 +122,9 @@ impl Kernel {
             unroll(shader, if self.keeps_loops { &[] } else { &constants }, &mut writer.code);
         }
         writer.code += &generated;
-        // A cast alone keeps to our own conversions, so that it gives a NaN the same bits in every kernel.
-        let computes = |term: &Term| {
-            matches!(term.op, Op::Unary { .. } | Op::Binary { .. } | Op::Transform { .. } | Op::Statements { .. })
-        };
-        writer.add_start(self.terms.iter().any(computes) && self.terms.iter().any(|term| term.dtype == DType::Float16));
+        // A cast of floats alone keeps to our own conversions, so that it gives a NaN the same bits in every kernel.
+        let reads_floats = self.terms.iter().any(|term| term.op.has_layout() && term.dtype.kind() == Kind::Float);
+        writer.add_start(&self.terms, !reads_floats || self.terms.iter().any(|term| term.op.is_arithmetic()));
         let (terms, by_words) = (&self.terms, self.per_value > 1);
         writer.add_value(&Value { name: "value", terms, operands: &operands[1..], by_words });
         writer.finish()

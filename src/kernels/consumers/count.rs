@@ -9,7 +9,7 @@ static COUNT: ConsumerTemplate =
     ConsumerTemplate { name: "count", shaders: &[shader!("count")], extras: &[("edges", None), ("column", None)] };
 
 /// These fill the workgroup memory that every device has.
-const MOST_SLOTS: i64 = 4096;
+pub(crate) const MOST_SLOTS: i64 = 4096;
 /// Enough to fill a large GPU. Each adds its slots to the result.
 const MOST_WORKGROUPS: i64 = 1024;
 const LEAST_BLOCKS_PER_THREAD: i64 = 8;
@@ -31,16 +31,20 @@ pub(crate) fn launch(piece: &Piece, work: &Work, bins: Bins) -> Option<Dispatch>
     let block = [cut(&mut space, 0, run), space.still_axis(1)];
     let mut launch = Launch::new(piece, &COUNT, work, block, &space.axes);
     launch.kernel.accesses[0].word = Word::Atomic;
-    let slots = if bins.are_bytes || bins.count <= 256 { 256 } else { (bins.count as u64).next_power_of_two() as i64 };
-    launch.constant("slots", if slots <= MOST_SLOTS { slots } else { 0 });
+    let slots =
+        if bins.are_bytes { 256 } else { ((bins.count as u64).next_power_of_two() as i64).clamp(256, MOST_SLOTS) };
+    let slices = if bins.are_bytes { 1 } else { ceil_div(bins.count, slots) };
+    launch.constant("slots", slots);
+    launch.parameter("slice_count", slices);
     launch.constant("batch", if work.is_tuned { 2 } else { 1 });
     launch.constant("by_value", bins.are_bytes.into());
     launch.constant("are_floats", bins.are_floats.into());
     launch.parameter("bin_count", bins.count);
     launch.parameter("only_bin", bins.only);
     launch.end("run_end", 0, 0);
-    let most_workgroups = MOST_WORKGROUPS.min(piece.limits.workgroups_per_axis);
-    let threads = ceil_div(space.size(), LEAST_BLOCKS_PER_THREAD).min(most_workgroups * piece.limits.workgroup_threads);
-    launch.parameter("block_step", threads);
-    launch.dispatch(&space, space.axes.len(), &|_| threads)
+    let threads = piece.limits.workgroup_threads;
+    let most_workgroups = (MOST_WORKGROUPS.min(piece.limits.workgroups_per_axis.pow(2)) / slices).max(1);
+    let per_slice = ceil_div(space.size(), LEAST_BLOCKS_PER_THREAD * threads).min(most_workgroups) * threads;
+    launch.parameter("block_step", per_slice);
+    launch.dispatch(&space, space.axes.len(), &|_| per_slice * slices)
 }

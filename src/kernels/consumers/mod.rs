@@ -3,6 +3,7 @@
 //! Each has a general form, in which no length or stride is a constant and a thread loads little at
 //! once. It compiles sooner, and serves every layout.
 
+pub(crate) mod compact;
 pub(crate) mod count;
 pub(crate) mod reduce;
 pub(crate) mod resample;
@@ -12,7 +13,6 @@ pub(crate) mod select;
 
 use super::general::push_space;
 use super::{Piece, power_of_two_in};
-use crate::dtype::DType;
 use crate::layout::{Axis, Space};
 use crate::limits::ceil_div;
 use crate::recording::{Dispatch, Shader};
@@ -68,13 +68,12 @@ impl<'a> Launch<'a> {
         for access in accesses[1..].iter_mut().filter(|_| !work.is_tuned) {
             access.strides = [0, 1].map(|k| (block[k].extent == 1).then_some(0));
         }
-        let has = |dtype| piece.task.terms.iter().any(|term| term.dtype == dtype);
         let kernel = Consumer {
             template,
             terms: piece.task.terms.clone(),
             finish: work.finish.terms(),
             combine: work.combine,
-            tries_halves: work.is_tuned && has(DType::Float16) && has(DType::Float32),
+            may_probe: work.is_tuned,
             accesses,
             block: [block[0].extent, block[1].extent],
             stored: 1,

@@ -32,7 +32,9 @@ pub(crate) fn launch(piece: &Piece, work: &Work, walked: usize, sharing: Sharing
     let first_kept = &piece.space.axes[walked];
     launch.stores(results, first_kept.extent, first_kept.strides[0], &space.axes);
     let blocks: i64 = space.axes[..walked].iter().map(|axis| axis.extent).product();
-    launch.bound("batch", ceil_div(blocks, lanes * parts).min(BATCH));
+    // Batches of equal size waste the fewest loads.
+    let per_thread = ceil_div(blocks, lanes * parts);
+    launch.bound("batch", ceil_div(per_thread, ceil_div(per_thread, BATCH)));
     launch.bound("levels", lanes.ilog2().into());
     launch.constant("joined", results);
     launch.parameter("block_step", lanes * parts);

@@ -4,7 +4,6 @@ use super::reduce::Sharing;
 use super::{BATCH, Launch, Piece, Work, cut};
 use crate::recording::Dispatch;
 use crate::wgsl::{ConsumerTemplate, shader};
-use std::ops::Range;
 
 static SCAN: ConsumerTemplate = ConsumerTemplate {
     name: "scan",
@@ -12,25 +11,15 @@ static SCAN: ConsumerTemplate = ConsumerTemplate {
     extras: &[("carries", None), ("flat", None), ("column", None), ("result", None)],
 };
 
-/// Axis 0 is a part of a line of `line_length`. With `slots`, it stores the indices that belong in those.
-pub(crate) fn launch(
-    piece: &Piece,
-    work: &Work,
-    sharing: Sharing,
-    line_length: i64,
-    slots: Option<Range<i64>>,
-) -> Option<Dispatch> {
+/// Axis 0 is a part of a line of `line_length`.
+pub(crate) fn launch(piece: &Piece, work: &Work, sharing: Sharing, line_length: i64) -> Option<Dispatch> {
     let (Sharing { run, results, lanes, .. }, mut space) = (sharing, piece.space.clone());
     let block = [cut(&mut space, 0, run), cut(&mut space, 1, results)];
     let mut launch = Launch::new(piece, &SCAN, work, block, &space.axes);
     let stored = &piece.space.axes[usize::from(results > 1)];
     launch.stores(run * results, if results > 1 { stored.extent } else { line_length }, stored.strides[0], &space.axes);
     launch.constant("joined", if work.is_tuned { BATCH } else { 1 });
-    launch.constant("compacts", slots.is_some().into());
     launch.bound("levels", lanes.ilog2().into());
-    let slots = slots.unwrap_or_default();
-    launch.parameter("first_slot", slots.start);
-    launch.parameter("slot_count", slots.end - slots.start);
     launch.parameter("line_length", line_length);
     launch.end("result_end", 0, 1);
     launch.dispatch(&space, 1, &|lines| lines * lanes)
