@@ -1,17 +1,18 @@
 // Counts keys into bins. `edges` holds the least key of each bin, and then the greatest of the last.
 //
 // A workgroup counts in its own memory, into one slice of the bins. Neighbouring workgroups read the
-// same keys for the other slices. A bin is guessed in floats and checked against the edges, so it is
-// exact. With BY_VALUE a slot is one of a byte's values, and its bin is found only at the end.
+// same keys for the other slices. The nearest edge is guessed in floats, and a comparison with it
+// gives the bin exactly. A workgroup that finds a guess too far out for that bisects instead.
+// With BY_VALUE a slot is one of a byte's values, and its bin is found only at the end.
 
 var<workgroup> slots: array<atomic<u32>, SLOTS>;
+var<workgroup> bad_guesses: atomic<u32>;
 
 struct Slice {
     first: i32,
-    last: i32,
+    count: i32,
     least: Value,
-    // The least key of the next slice, or else the greatest of this one.
-    end: Value,
+    greatest: Value,
     bins_per_unit: f32,
 }
 
@@ -23,51 +24,67 @@ fn distance_of(key: Value, least: Value) -> f32 {
     return f32(difference.x) + select(0.0, f32(difference.y) * 0x1p32f, VALUE_WIDTH == 8);
 }
 
+fn key_before(key: Value) -> Value {
+    return key - select(LOW_WORD, NOTHING + 1u, vec2u(key).x == 0u);
+}
+
 fn holds(slice: Slice, key: Value) -> bool {
-    return !precedes(key, slice.least) & (precedes(key, slice.end) | (all(key == slice.end) & (slice.last == bin_count - 1)));
+    return !precedes(key, slice.least) & !precedes(slice.greatest, key);
 }
 
-// The way from a bin towards the key's.
-fn way(slice: Slice, key: Value, bin: i32) -> i32 {
-    return i32((bin < slice.last) & !precedes(key, edges_ptr[bin + 1])) - i32(precedes(key, edges_ptr[bin]));
+// The sum leaves the rounded position in its low bits.
+fn nearest_edge(slice: Slice, key: Value) -> i32 {
+    return i32(min(bitcast<u32>(distance_of(key, slice.least) * slice.bins_per_unit + 0x1p23f) - TWO_TO_23, u32(slice.count)));
 }
 
-fn bin_of(slice: Slice, key: Value) -> i32 {
-    let position = distance_of(key, slice.least) * slice.bins_per_unit;
-    var bin = slice.first + clamp(i32(position), 0, slice.last - slice.first);
-    let off = way(slice, key, bin);
-    if (off != 0) {
-        bin += off;
-        if (way(slice, key, bin) != 0) {
-            bin = slice.first;
-            for (var stride = 1 << u32(firstLeadingBit(bin_count)); stride > 0; stride >>= 1u) {
-                bin += select(0, stride, bin + stride <= slice.last && !precedes(key, edges_ptr[bin + stride]));
-            }
-        }
+fn bisected(slice: Slice, key: Value) -> i32 {
+    var slot = 0;
+    for (var stride = 1 << u32(firstLeadingBit(slice.count)); stride > 0; stride >>= 1u) {
+        slot += select(0, stride, slot + stride < slice.count && !precedes(key, edges_ptr[slice.first + slot + stride]));
     }
-    return bin;
+    return slot;
 }
 
-fn tally(slice: Slice, key: Value) {
+fn tally(slice: Slice, key: Value, trusts_guesses: bool) {
     if (BY_VALUE == 1) {
         atomicAdd(&slots[vec2u(key).x % SLOTS], 1u);
     } else if (holds(slice, key)) {
-        atomicAdd(&slots[bin_of(slice, key) - slice.first], 1u);
+        let edge = nearest_edge(slice, key);
+        var slot = min(edge - i32(precedes(key, edges_ptr[slice.first + edge])), slice.count - 1);
+        if (!trusts_guesses) {
+            slot = bisected(slice, key);
+        }
+        atomicAdd(&slots[slot], 1u);
+    }
+}
+
+// Guesses grow with their keys, so they are good for a whole bin if they are for its two ends.
+fn check_guesses(slice: Slice, index: u32) {
+    for (var slot = i32(index); slot < slice.count; slot += THREADS) {
+        let low = nearest_edge(slice, edges_ptr[slice.first + slot]);
+        let high = nearest_edge(slice, edges_ptr[slice.first + slot + 1]);
+        if (low < slot || high > slot + 1) {
+            atomicOr(&bad_guesses, 1u);
+        }
     }
 }
 
 fn run_thread(thread: u32, index: u32) {
     let group = i32(thread / THREADS);
     let first_bin = group % slice_count * SLOTS;
-    let last_bin = select(min(first_bin + SLOTS, bin_count), bin_count, BY_VALUE == 1) - 1;
-    var slice = Slice(first_bin, last_bin, edges_ptr[first_bin], edges_ptr[last_bin + 1], 0.0);
-    let length = distance_of(slice.end, slice.least) + f32(ARE_FLOATS == 0 && last_bin == bin_count - 1);
-    slice.bins_per_unit = f32(last_bin + 1 - first_bin) / length;
+    let bins = select(min(SLOTS, bin_count - first_bin), bin_count, BY_VALUE == 1);
+    let end_key = edges_ptr[first_bin + bins];
+    let is_last = first_bin + bins == bin_count;
+    var slice = Slice(first_bin, bins, edges_ptr[first_bin], select(key_before(end_key), end_key, is_last), 0.0);
+    slice.bins_per_unit = f32(bins) / (distance_of(end_key, slice.least) + f32(ARE_FLOATS == 0 && is_last));
+    check_guesses(slice, index);
+    workgroupBarrier();
+    let trusts_guesses = atomicLoad(&bad_guesses) == 0u;
 
     var start: Place;
     start_line(0, &start);
     let own = group / slice_count * THREADS + i32(index);
-    let end = select(0, block_count, own < block_step);
+    let end = select(0, block_count, own < block_step && (is_last || precedes(slice.least, end_key)));
     for (var first = own; first < end; first += BATCH * block_step) {
         var values: array<Values, BATCH>;
         var counts: array<i32, BATCH>;
@@ -81,8 +98,8 @@ fn run_thread(thread: u32, index: u32) {
         }
         for (var k = 0; k < BATCH; k++) {
             for (var v = 0; v < RUN; v++) {
-                if (v < counts[k]) {
-                    tally(slice, values[k][v]);
+                if (v * RAGGED < counts[k]) {
+                    tally(slice, values[k][v], trusts_guesses);
                 }
             }
         }
@@ -91,12 +108,12 @@ fn run_thread(thread: u32, index: u32) {
 
     let is_one_value = only_bin >= 0 && all(edges_ptr[0] == edges_ptr[bin_count]);
     for (var slot = index; slot < u32(SLOTS); slot += THREADS) {
-        let key = slice.least + (slot - vec2u(slice.least).x) % SLOTS;
+        let key = slice.least + (slot - vec2u(slice.least).x) % 256u;
         let count = atomicLoad(&slots[slot]);
         if (count > 0u && (BY_VALUE == 0 || holds(slice, key))) {
             var bin = first_bin + i32(slot);
             if (BY_VALUE == 1) {
-                bin = bin_of(slice, key);
+                bin = bisected(slice, key);
             }
             atomicAdd(&dst_ptr[dst_offset_first_element + select(bin, only_bin, is_one_value)], count);
         }

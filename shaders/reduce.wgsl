@@ -25,7 +25,7 @@ fn run_thread(thread: u32, index: u32) {
             let count = select(0, run_end - column_at(at), block < end);
             for (var r = 0; r < RESULTS; r++) {
                 for (var v = 0; v < RUN; v++) {
-                    sums[r] = combine(sums[r], select(NOTHING, values[r * RUN + v], v < count));
+                    sums[r] = combine(sums[r], select(NOTHING, values[r * RUN + v], v * RAGGED < count));
                 }
             }
         }

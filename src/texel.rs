@@ -153,7 +153,9 @@ impl Region {
             "WebGPU copies {} only whole; leave out origin and size",
             texture.texel.name()
         );
-        let shape = TextureShape { size: [size[2], size[1], size[0]], ..texture };
+        // One layer of several keeps its depth axis.
+        let shape =
+            TextureShape { size: [size[2], size[1], size[0]], is_volume: texture.is_volume || depth > 1, ..texture };
         Ok(TexturePart { shape, origin, mip_level, is_whole: mip_level == 0 && size == level })
     }
 }

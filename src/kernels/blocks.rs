@@ -113,7 +113,7 @@ fn block_shape(piece: &Piece) -> (Family, [(usize, i64); 2]) {
 }
 
 impl<'a> Blocks<'a> {
-    /// It needs a destination of dense rows that start on vectors, or on words where the source is spread out.
+    /// It needs a destination of dense rows that start on vectors, or else on words.
     pub fn new(piece: &'a Piece) -> Option<Blocks<'a>> {
         let run = piece.space.axes.first().filter(|run| run.strides[0] == 1)?;
         let (family, parts) = block_shape(piece);
@@ -124,7 +124,10 @@ impl<'a> Blocks<'a> {
             cut.outer.axes.iter().chain(&cut.block[1..stored[1].min(2) as usize]).filter(|axis| axis.extent > 1);
         let starts = moving.fold(piece.space.offsets[0] | stored[0] | vector, |bits, axis| bits | axis.strides[0]);
         let alignment = power_of_two_in(starts) * piece.width(0);
-        let least = if family == Family::Runs && run.strides[piece.task.main].abs() > 1 { 4 } else { 16 };
+        // Narrow stores do as well as wide ones where each is a whole row, since a warp's then lie side by side.
+        let is_spread = family == Family::Runs && run.strides[piece.task.main].abs() > 1;
+        let least =
+            if is_spread || family != Family::Blocks && stored[0] * piece.width(0) == alignment { 4 } else { 16 };
         let is_square = family == Family::Blocks;
         let family = if stored[0] / vector > 1 { Family::Staged } else { family };
         (alignment >= least).then_some(Blocks { piece, family, is_square, cut, stored, alignment })

@@ -68,8 +68,10 @@ impl FlatNonzero {
     pub fn outlines(&self, source: &Expr, size: Option<i64>) -> Result<[Outline; 2]> {
         check_real("flatnonzero", source.dtype())?;
         check_countable(source)?;
+        let size = size.unwrap_or(source.size());
+        ensure!(size >= 0, InvalidArgument, "size must be at least 0, not {size}");
         Expr::constant(self.fill.into(), &[], DType::Int32)?;
-        Ok([vec![size.unwrap_or(source.size())], Vec::new()].map(|shape| Outline { shape, dtype: DType::Int32 }))
+        Ok([vec![size], Vec::new()].map(|shape| Outline { shape, dtype: DType::Int32 }))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::error::{Result, ensure};
 use crate::kernels::consumers::count::{Bins, MOST_SLOTS};
 use crate::plan::Plan;
 use crate::scalar::Scalar;
-use crate::source::BinaryOp::{Add, Div, Eq, Lt, Minimum, Mul, Sub};
+use crate::source::BinaryOp::{Add, Div, Eq, Lt, Maximum, Minimum, Mul, Sub};
 use crate::source::{Expr, Extremum, UnaryOp, View, check_real};
 
 const MOST_BINS: i64 = 1 << 20;
@@ -75,8 +75,11 @@ impl Histogram {
         let (low, high) = (find(Extremum::Min, f32::MAX.into())?, find(Extremum::Max, f32::MIN.into())?);
         if dtype == DType::Float32 {
             let bin = Expr::index_along(&[bins + 1], 0, dtype)?;
-            let step = high.binary(Sub, &low)?.with_scalar(Div, bins)?;
-            let start = bin.binary(Mul, &step)?.binary(Add, &low)?.binary(Minimum, &high)?;
+            // In halves, since the range's length may be past float32's.
+            let [half_low, half_high] = [low.with_scalar(Mul, 0.5)?, high.with_scalar(Mul, 0.5)?];
+            let half_step = half_high.binary(Sub, &half_low)?.with_scalar(Div, bins)?;
+            let start = bin.binary(Mul, &half_step)?.binary(Add, &half_low)?.with_scalar(Mul, 2)?;
+            let start = start.binary(Maximum, &low)?.binary(Minimum, &high)?;
             return bin.with_scalar(Eq, 0)?.choose(&low, &bin.with_scalar(Eq, bins)?.choose(&high, &start)?);
         }
         // low + ⌈bin · length / bins⌉, with no product past 64 bits.
@@ -93,7 +96,7 @@ impl Operation for Histogram {
     fn outline(&self, sources: &[&Expr]) -> Result<Outline> {
         let dtype = sources[0].dtype();
         check_real("histogram", dtype)?;
-        ensure!(dtype != DType::Float64, Unsupported, "WGSL cannot take a histogram of float64; cast to float32 first");
+        ensure!(dtype != DType::Float64, Unsupported, "histogram() does not take float64; cast to float32 first");
         Ok(Outline { shape: vec![self.bins], dtype: DType::Uint32 })
     }
 

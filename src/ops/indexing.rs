@@ -1,7 +1,7 @@
 //! What `take` and `put` share: how indices meet a tensor, and the check that they are in range.
 
 use crate::dtype::{DType, Kind};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::layout::{Layout, broadcast_shapes, element_count, resolve_axis};
 use crate::plan::{Fold, Plan};
 use crate::recording::{Command, IndexedAxis};
@@ -45,7 +45,7 @@ impl Indexing {
         ensure!(
             indices.dtype().is_integer(),
             DtypeMismatch,
-            "indices cannot be {}; cast them to an integer",
+            "indices must be integers, not {}; for a mask, use flatnonzero() or where()",
             indices.dtype()
         );
         ensure!(
@@ -67,7 +67,12 @@ impl Indexing {
                 );
                 let mut lines = shape.to_vec();
                 lines[resolve_axis(axis, shape.len())?] = 1;
-                broadcast_shapes(&lines, own)?
+                broadcast_shapes(&lines, own).map_err(|_| {
+                    error!(
+                        InvalidDimensions,
+                        "indices of shape {own:?} must match {shape:?}, or be 1, along every axis but {axis}"
+                    )
+                })?
             }
         };
         element_count(&picked).map(|_| picked)

@@ -41,7 +41,11 @@ pub(super) fn sum_dtype(name: &str, own: DType, wanted: Option<DType>) -> Result
         _ => own,
     });
     let can_add = dtype.is_integer() || dtype.is_computable_float();
-    ensure!(can_add, Unsupported, "WGSL cannot take a {name} in {dtype}; cast to an integer or to float32 first");
+    ensure!(
+        can_add,
+        Unsupported,
+        "{name}() cannot add in {dtype}; cast to, or give as its dtype, an integer or float32"
+    );
     Ok(dtype)
 }
 

@@ -56,7 +56,9 @@ impl Parts {
         for counter in [flat?, self.column()?] {
             counter.layouts().for_each(|layout| _ = task.add_operand(&mut space, layout, None, 0));
         }
-        let part = take_last_axis(&mut space, &self.values.shape);
+        let mut part = take_last_axis(&mut space, &self.values.shape);
+        // The column tells where a part ends, also if that is after one element.
+        part.strides[task.operands.len() - 1] = 1;
         space.axes = [vec![part], in_source_order(&task, &space, &space.axes)].concat();
         Ok((task, space))
     }

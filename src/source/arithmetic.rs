@@ -33,7 +33,12 @@ impl Expr {
     pub fn binary(&self, op: BinaryOp, other: &Expr) -> Result<Expr> {
         let (name, dtype, domain) = (op.name(), self.dtype(), BinaryOp::DOMAINS[op as usize]);
         domain.check(name, dtype)?;
-        ensure!(other.dtype() == dtype, DtypeMismatch, "cannot {name} {dtype} and {}; cast one of them", other.dtype());
+        ensure!(
+            other.dtype() == dtype,
+            DtypeMismatch,
+            "{name}() needs one dtype, not {dtype} and {}; cast one of them",
+            other.dtype()
+        );
         let result = if domain == Domain::Ordered { DType::Bool } else { dtype };
         Expr::combine(Node::new(Op::Binary { op, left: 0, right: 1 }, result), &[self, other])
     }

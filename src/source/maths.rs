@@ -29,7 +29,7 @@ impl Domain {
             Domain::Bits => (is_integer || dtype == DType::Bool, "an integer or to bool"),
             Domain::Ordered => return check_real(name, dtype),
         };
-        ensure!(fits, Unsupported, "WGSL cannot {name} {dtype}; cast to {remedy} first");
+        ensure!(fits, Unsupported, "{name}() does not take {dtype}; cast to {remedy} first");
         Ok(())
     }
 }

@@ -102,6 +102,7 @@ impl Consumer {
         let (dtype, [run, runs]) = (result(&self.terms), self.block);
         let bits = bits_type(dtype.width());
         emit!(*out, "alias Value = {bits};\nalias Values = array<Value, RUN * RESULTS>;\nconst NOTHING = {bits}();");
+        emit!(*out, "const LOW_WORD = {bits}(1u{});", ", 0u".repeat(dtype.words() - 1));
         emit!(
             *out,
             "fn combine(a: Value, b: Value) -> Value {{\nreturn {};\n}}",

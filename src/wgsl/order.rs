@@ -25,12 +25,13 @@ fn nan_key(dtype: DType, gap: u32) -> u32 {
 
 pub(super) fn key(extremum: Extremum, tells_zeros_apart: bool, dtype: DType, x: &str) -> String {
     let (flip, gap, spare) = (flip(extremum), u32::from(tells_zeros_apart), spare_bits(dtype));
-    let (infinite, nan) = (dtype.infinite_word(), nan_key(dtype, gap));
     let x = if dtype == DType::Bool { extend(dtype, x) } else { x.into() };
     let high = if spare > 0 { format!("({x} << {spare}u)") } else { x };
     match (dtype.kind(), dtype.width()) {
         (Kind::Float, 8) => format!("key64({high}, {flip}, {gap}u)"),
-        (Kind::Float, _) => format!("key32({high}, {infinite:#x}u, {nan:#x}u, {flip}, {gap}u)"),
+        (Kind::Float, _) => {
+            format!("key32({high}, {:#x}u, {:#x}u, {flip}, {gap}u)", dtype.infinite_word(), nan_key(dtype, gap))
+        }
         _ => format!("({high} ^ {})", integer_mask(extremum, dtype)),
     }
 }

@@ -8,8 +8,8 @@ use crate::wgsl::{ConsumerTemplate, Word, shader};
 static COUNT: ConsumerTemplate =
     ConsumerTemplate { name: "count", shaders: &[shader!("count")], extras: &[("edges", None), ("column", None)] };
 
-/// These fill the workgroup memory that every device has.
-pub(crate) const MOST_SLOTS: i64 = 4096;
+/// These nearly fill the workgroup memory that every device has.
+pub(crate) const MOST_SLOTS: i64 = 4080;
 /// Enough to fill a large GPU. Each adds its slots to the result.
 const MOST_WORKGROUPS: i64 = 1024;
 const LEAST_BLOCKS_PER_THREAD: i64 = 8;
@@ -41,7 +41,7 @@ pub(crate) fn launch(piece: &Piece, work: &Work, bins: Bins) -> Option<Dispatch>
     launch.constant("are_floats", bins.are_floats.into());
     launch.parameter("bin_count", bins.count);
     launch.parameter("only_bin", bins.only);
-    launch.end("run_end", 0, 0);
+    launch.runs_end(0);
     let threads = piece.limits.workgroup_threads;
     let most_workgroups = (MOST_WORKGROUPS.min(piece.limits.workgroups_per_axis.pow(2)) / slices).max(1);
     let per_slice = ceil_div(space.size(), LEAST_BLOCKS_PER_THREAD * threads).min(most_workgroups) * threads;

@@ -116,6 +116,13 @@ impl<'a> Launch<'a> {
         }
     }
 
+    /// Tells where the runs end, and whether the last is ever cut short. `column` counts from the last operand.
+    fn runs_end(&mut self, column: usize) {
+        let [extent, run] = [self.piece.space.axes[0].extent, self.block[0].extent];
+        self.constant("ragged", (run > 1 && (extent % run != 0 || !self.work.is_tuned)).into());
+        self.end("run_end", column, 0);
+    }
+
     /// Tells where an extra operand, counted from the last, ends along an axis of the piece.
     fn end(&mut self, name: &str, from_last: usize, axis: usize) {
         let Space { axes, offsets } = &self.piece.space;

@@ -38,7 +38,7 @@ pub(crate) fn launch(piece: &Piece, work: &Work, walked: usize, sharing: Sharing
     launch.bound("levels", lanes.ilog2().into());
     launch.constant("joined", results);
     launch.parameter("block_step", lanes * parts);
-    launch.end("run_end", 1, 0);
+    launch.runs_end(1);
     launch.end("result_end", 0, walked);
     launch.dispatch(&space, walked, &|lines| lines * lanes)
 }

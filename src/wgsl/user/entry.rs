@@ -7,14 +7,15 @@ use crate::wgsl::quote::{Quote, user_name};
 use crate::wgsl::{Writer, emit, list, shader};
 
 const ELEMENTWISE_THREADS: i64 = 128;
-/// The runs of elements that a thread of the tuned variant takes: more keep more loads in flight.
-const TUNED_RUNS: i64 = 4;
+/// The elements that a thread of the tuned variant takes: more keep more loads in flight, and take longer to compile.
+const TUNED_ELEMENTS: i64 = 4;
 
 impl UserText {
     /// The runs that a thread of the elementwise form takes, and their length: a word of the narrowest output.
     fn runs(&self, is_tuned: bool) -> (i64, i64) {
         let outputs = self.spec.tensors.iter().filter(|tensor| tensor.role == Role::Output);
-        if is_tuned { (TUNED_RUNS, outputs.map(|tensor| 4 / tensor.dtype.width()).fold(1, i64::max)) } else { (1, 1) }
+        let length = outputs.map(|tensor| 4 / tensor.dtype.width()).fold(1, i64::max);
+        if is_tuned { (TUNED_ELEMENTS / length, length) } else { (1, 1) }
     }
 
     pub fn elements_per_workgroup(&self, is_tuned: bool) -> i64 {
