@@ -125,6 +125,13 @@ export function entries(value: unknown, name: string): [string, unknown][] {
   return classOf(value) === 'Object' ? Object.entries(value as object) : refuse(name, value, 'an object');
 }
 
+/** An object literal, of this frame or another. */
+function isPlain(value: unknown): boolean {
+  const prototype: unknown = value && Object.getPrototypeOf(value);
+  if (prototype === Object.prototype) return true;
+  return classOf(value) === 'Object' && [undefined, 'Object'].includes((prototype as object | null)?.constructor?.name);
+}
+
 /** An object of options, none of them misspelt. It may be left out. */
 export function options<Key extends string>(
   value: unknown,
@@ -132,10 +139,7 @@ export function options<Key extends string>(
   keys: readonly Key[],
 ): Partial<Record<Key, unknown>> {
   if (value === undefined) return {};
-  const isPlain =
-    classOf(value) === 'Object' &&
-    [null, 'Object'].includes((Object.getPrototypeOf(value) as object | null)?.constructor?.name ?? null);
-  if (!isPlain) fail(`${name} takes its options in an object, { ${keys.join(', ')} }, not ${show(value)}`);
+  if (!isPlain(value)) fail(`${name} takes its options in an object, { ${keys.join(', ')} }, not ${show(value)}`);
   for (const key in value as object)
     if (!keys.includes(key as Key)) fail(`${name} has no option '${key}'; it has ${keys.join(', ')}`);
   return value as object;

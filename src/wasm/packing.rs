@@ -8,24 +8,29 @@ use std::rc::Rc;
 /// A call mostly takes what the last few calls took or gave, and finding that is faster than decoding it.
 const REMEMBERED: usize = 12;
 
+/// Sources and their bytes, the last used first.
+type Recent = Vec<(Vec<u8>, Rc<Expr>)>;
+
 thread_local! {
-    /// The last used first.
-    static RECENT: RefCell<Vec<(Vec<u8>, Rc<Expr>)>> = const { RefCell::new(Vec::new()) };
+    static RECENT: RefCell<Recent> = const { RefCell::new(Vec::new()) };
 }
 
-fn remember(bytes: &[u8], source: Rc<Expr>) {
-    RECENT.with_borrow_mut(|recent| {
-        recent.truncate(REMEMBERED - 1);
-        recent.insert(0, (bytes.to_vec(), source));
-    });
+/// Makes room for another entry, and gives a vector for its bytes: the oldest entry's, which saves an allocation.
+fn forget_oldest(recent: &mut Recent) -> Vec<u8> {
+    let mut bytes =
+        if recent.len() < REMEMBERED { None } else { recent.pop() }.map(|oldest| oldest.0).unwrap_or_default();
+    bytes.clear();
+    bytes
 }
 
 /// The shape comes first and the dtype last, where `packed.ts` reads them.
 pub(super) fn pack(source: Expr) -> Vec<u8> {
-    let mut bytes = postcard::to_extend(&source, Vec::with_capacity(128)).expect("a vector has room for any source");
-    bytes.push(source.dtype() as u8);
-    remember(&bytes, Rc::new(source));
-    bytes
+    RECENT.with_borrow_mut(|recent| {
+        let mut bytes = postcard::to_extend(&source, forget_oldest(recent)).expect("a vector has room for any source");
+        bytes.push(source.dtype() as u8);
+        recent.insert(0, (bytes, Rc::new(source)));
+        recent[0].0.clone()
+    })
 }
 
 /// For a call that gives several sources.
@@ -34,14 +39,18 @@ pub(super) fn pack_in_js(source: Expr) -> Uint8Array {
 }
 
 pub(super) fn unpack(bytes: &[u8]) -> Rc<Expr> {
-    let found = RECENT.with_borrow_mut(|recent| {
-        let known = recent.remove(recent.iter().position(|known| known.0 == bytes)?);
-        recent.insert(0, known);
-        Some(recent[0].1.clone())
-    });
-    found.unwrap_or_else(|| {
-        let source = Rc::new(postcard::from_bytes(bytes).expect("TypeScript hands back only what `pack` gave it"));
-        remember(bytes, Rc::clone(&source));
-        source
+    RECENT.with_borrow_mut(|recent| {
+        let entry = match recent.iter().position(|known| known.0 == bytes) {
+            Some(0) => return recent[0].1.clone(),
+            Some(place) => recent.remove(place),
+            None => {
+                let source = postcard::from_bytes(bytes).expect("TypeScript hands back only what `pack` gave it");
+                let mut kept = forget_oldest(recent);
+                kept.extend_from_slice(bytes);
+                (kept, Rc::new(source))
+            }
+        };
+        recent.insert(0, entry);
+        recent[0].1.clone()
     })
 }
