@@ -2,16 +2,10 @@
 //
 // Each lane turns its RUN flags into the bits of a mask, and the lanes join their counts. Then they
 // take the flags in turn instead, so that neighbouring threads store neighbouring slots. A slot past
-// the total gets the fill from the thread that has its index.
+// the total gets the fill from the lanes that have its index.
 
 // Each thread's first slot and its mask.
 var<workgroup> found: array<vec2u, THREADS>;
-
-fn store_slot(start: Place, slot: u32, value: u32) {
-    if (slot - u32(first_slot) < u32(slot_count)) {
-        store_value(dst_at(start) + i32(slot) - first_slot, value);
-    }
-}
 
 fn run_thread(thread: u32, index: u32) {
     let line = i32(thread >> u32(LEVELS));
@@ -35,19 +29,22 @@ fn run_thread(thread: u32, index: u32) {
     counts[0] = countOneBits(mask);
     var before: Joined;
     join_lanes(index, &counts, &before);
-    found[index] = vec2u(carried + before[0], mask);
+    found[index] = vec2u(carried + before[0] - u32(first_slot), mask);
     workgroupBarrier();
 
     for (var k = 0; k < RUN; k++) {
         let place = (u32(k) << u32(LEVELS)) + lane;
         let owner = found[index - lane + place / RUN];
         let bit = 1u << (place % RUN);
-        let flat = u32(flat_at(start)) + place;
         if ((owner.y & bit) != 0u) {
-            store_slot(start, owner.x + countOneBits(owner.y & (bit - 1u)), flat);
+            let slot = owner.x + countOneBits(owner.y & (bit - 1u));
+            if (slot < u32(slot_count)) {
+                store_value(dst_at(start) + i32(slot), u32(flat_at(start)) + place);
+            }
         }
-        if (flat >= total && i32(place) < count) {
-            store_slot(start, flat, u32(fill));
-        }
+    }
+    let end = min(flat_at(start) + count - first_slot, slot_count);
+    for (var slot = max(max(flat_at(start), i32(total)) - first_slot, 0) + i32(lane); slot < end; slot += 1 << u32(LEVELS)) {
+        store_value(dst_at(start) + slot, u32(fill));
     }
 }

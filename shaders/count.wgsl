@@ -58,6 +58,31 @@ fn tally(slice: Slice, key: Value, trusts_guesses: bool) {
     }
 }
 
+fn tally_blocks(slice: Slice, own: i32, trusts_guesses: bool) {
+    var start: Place;
+    start_line(0, &start);
+    let end = select(0, block_count, own < block_step);
+    for (var first = own; first < end; first += BATCH * block_step) {
+        var values: array<Values, BATCH>;
+        var counts: array<i32, BATCH>;
+        for (var k = 0; k < BATCH; k++) {
+            var at = start;
+            seek(&at, min(first + k * block_step, end - 1));
+            var block: Values;
+            load_values(at, &block);
+            values[k] = block;
+            counts[k] = select(0, run_end - column_at(at), first + k * block_step < end);
+        }
+        for (var k = 0; k < BATCH; k++) {
+            for (var v = 0; v < RUN; v++) {
+                if (v * RAGGED < counts[k]) {
+                    tally(slice, values[k][v], trusts_guesses);
+                }
+            }
+        }
+    }
+}
+
 // Guesses grow with their keys, so they are good for a whole bin if they are for its two ends.
 fn check_guesses(slice: Slice, index: u32) {
     for (var slot = i32(index); slot < slice.count; slot += THREADS) {
@@ -79,30 +104,13 @@ fn run_thread(thread: u32, index: u32) {
     slice.bins_per_unit = f32(bins) / (distance_of(end_key, slice.least) + f32(ARE_FLOATS == 0 && is_last));
     check_guesses(slice, index);
     workgroupBarrier();
-    let trusts_guesses = atomicLoad(&bad_guesses) == 0u;
 
-    var start: Place;
-    start_line(0, &start);
-    let own = group / slice_count * THREADS + i32(index);
-    let end = select(0, block_count, own < block_step && (is_last || precedes(slice.least, end_key)));
-    for (var first = own; first < end; first += BATCH * block_step) {
-        var values: array<Values, BATCH>;
-        var counts: array<i32, BATCH>;
-        for (var k = 0; k < BATCH; k++) {
-            var at = start;
-            seek(&at, min(first + k * block_step, end - 1));
-            var block: Values;
-            load_values(at, &block);
-            values[k] = block;
-            counts[k] = select(0, run_end - column_at(at), first + k * block_step < end);
-        }
-        for (var k = 0; k < BATCH; k++) {
-            for (var v = 0; v < RUN; v++) {
-                if (v * RAGGED < counts[k]) {
-                    tally(slice, values[k][v], trusts_guesses);
-                }
-            }
-        }
+    // Two copies of the loop, so that the fast one holds no bisection.
+    let own = select(block_step, group / slice_count * THREADS + i32(index), is_last || precedes(slice.least, end_key));
+    if (BY_VALUE == 1 || atomicLoad(&bad_guesses) == 0u) {
+        tally_blocks(slice, own, true);
+    } else {
+        tally_blocks(slice, own, false);
     }
     workgroupBarrier();
 

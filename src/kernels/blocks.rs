@@ -82,20 +82,34 @@ pub(crate) struct Blocks<'a> {
     /// It turns a block with two long sides.
     pub is_square: bool,
     cut: Cut,
+    /// How often each run of the block is stored.
+    copies: i64,
     /// The elements in a stored row, and the rows.
     stored: [i64; 2],
     /// The bytes that every stored row starts on.
     alignment: i64,
 }
 
+/// How often each pixel is stored side by side, if the image is enlarged by broadcasting; and else 1.
+fn pixel_copies(piece: &Piece) -> i64 {
+    let [channels, copies, pixels, ..] = &piece.space.axes[..] else { return 1 };
+    let is_broadcast = copies.strides[1..].iter().all(|&stride| stride == 0) && copies.strides[0] == channels.extent;
+    let is_short = channels.extent * piece.width(0) < 16 && copies.extent <= 4 && channels.extent <= 4;
+    if is_broadcast && is_short && pixels.strides[0] == channels.extent * copies.extent { copies.extent } else { 1 }
+}
+
 /// The family that a layout calls for, and its block as `(axis, count)` twice.
-fn block_shape(piece: &Piece) -> (Family, [(usize, i64); 2]) {
+fn block_shape(piece: &Piece, copies: i64) -> (Family, [(usize, i64); 2]) {
     let (axes, main, across) = (&piece.space.axes, piece.task.main, piece.across());
     let (run, vector) = (&axes[0], 16 / piece.width(0));
     let fill = |axis: &Axis, count: i64| power_of_two_in(axis.extent | count.max(1));
     let rows_follow =
         |next: &Axis| next.strides[0] == run.extent && across.map_or(piece.source_step(next) <= SECTOR, |a| a == 1);
     match across {
+        _ if copies > 1 => {
+            let rows = vector / power_of_two_in((run.extent * copies) | vector);
+            (Family::ShortAxis, [(0, run.extent), (2, fill(&axes[2], rows))])
+        }
         _ if run.extent <= SHORT_AXIS && run.extent % vector != 0 && axes.get(1).is_some_and(rows_follow) => {
             // Enough rows for whole vectors, and for wide loads if the source runs along them.
             let rows = if across == Some(1) { vector } else { vector / fill(run, vector) };
@@ -108,7 +122,15 @@ fn block_shape(piece: &Piece) -> (Family, [(usize, i64); 2]) {
             let rows = (16 / piece.width(main)).min(MOST_ROWS);
             (Family::Blocks, [(0, fill(run, vector)), (a, fill(&axes[a], rows))])
         }
-        None => (Family::Runs, [(0, fill(run, vector)), (0, 1)]),
+        None => {
+            // Wide loads matter more than wide stores, so a long run that narrows is cut by its input's vectors.
+            let input = if run.extent > 2 * vector {
+                piece.width(main).clamp(piece.width(0), 4 * piece.width(0))
+            } else {
+                piece.width(0)
+            };
+            (Family::Runs, [(0, fill(run, 16 / input)), (0, 1)])
+        }
     }
 }
 
@@ -116,8 +138,13 @@ impl<'a> Blocks<'a> {
     /// It needs a destination of dense rows that start on vectors, or else on words.
     pub fn new(piece: &'a Piece) -> Option<Blocks<'a>> {
         let run = piece.space.axes.first().filter(|run| run.strides[0] == 1)?;
-        let (family, parts) = block_shape(piece);
-        let (cut, [(_, length), (_, rows)], vector) = (Cut::new(piece, parts), parts, 16 / piece.width(0));
+        let copies = pixel_copies(piece);
+        let (family, parts) = block_shape(piece, copies);
+        let (mut cut, [(_, length), (_, rows)], vector) = (Cut::new(piece, parts), parts, 16 / piece.width(0));
+        if copies > 1 {
+            cut.outer.axes[1].extent = 1;
+        }
+        let length = length * copies;
         let stored = if cut.block[1].strides[0] == length { [length * rows, 1] } else { [length, rows] };
 
         let moving =
@@ -130,7 +157,7 @@ impl<'a> Blocks<'a> {
             if is_spread || family != Family::Blocks && stored[0] * piece.width(0) == alignment { 4 } else { 16 };
         let is_square = family == Family::Blocks;
         let family = if stored[0] / vector > 1 { Family::Staged } else { family };
-        (alignment >= least).then_some(Blocks { piece, family, is_square, cut, stored, alignment })
+        (alignment >= least).then_some(Blocks { piece, family, is_square, cut, copies, stored, alignment })
     }
 
     /// Whether every row of the destination starts on a sector.
@@ -166,6 +193,7 @@ impl<'a> Blocks<'a> {
         if self.family == Family::Staged {
             let mut launch = self.cut.launch(piece, &STAGED, dst, 1, STAGED_ORDER);
             (launch.kernel.stored, launch.kernel.workgroup_size) = ([16 / width, 1], STAGED_THREADS);
+            launch.kernel.copies = self.copies;
             launch.add_constants(StagedConstants { vectors: self.stored[0] * width / 16 }.named());
             return launch;
         }
@@ -178,7 +206,7 @@ impl<'a> Blocks<'a> {
         let repeat = (self.bytes_per_thread() / block_bytes).max(1);
         let order = orders[usize::from(self.stores_whole_sectors())];
         let mut launch = self.cut.launch(piece, template, dst, repeat, order);
-        launch.kernel.stored = self.stored;
+        (launch.kernel.stored, launch.kernel.copies) = (self.stored, self.copies);
         if self.family == Family::Runs {
             launch.join_by_words(piece);
         }

@@ -60,6 +60,7 @@ impl Launch {
             block: [space.axes[0].extent, space.axes[1].extent],
             stored: [1, 1],
             spread: None,
+            copies: 1,
             accesses: piece.accesses(dst, &space.axes[..2], outer),
             overruns: piece.task.overruns,
             per_value: 1,

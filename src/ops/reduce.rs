@@ -5,7 +5,7 @@ use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
 use crate::layout::resolve_axes;
 use crate::plan::{Fold, Plan};
-use crate::source::{BinaryOp, Expr, Extremum, Reduction, View, check_real};
+use crate::source::{BinaryOp, Expr, Extremum, Reduction, UnaryOp, View, check_real};
 
 #[derive(Hash)]
 pub(crate) struct Reduce {
@@ -113,13 +113,18 @@ impl Operation for Reduce {
                 let widened = (added.width() == 8).then_some(added);
                 plan.reduce(dst, &values, Fold { op: BinaryOp::Add, finish: &finish, widened })
             }
-            reduction => {
-                let extremum =
-                    if matches!(reduction, Reduction::Max | Reduction::Any) { Extremum::Max } else { Extremum::Min };
-                if source.size() == 0 {
-                    return plan.set(dst, &dst.expr().scalar(reduction == Reduction::All)?);
-                }
-                extreme(plan, dst, &source.cast(dtype)?, extremum)
+            Reduction::Min => extreme(plan, dst, source, Extremum::Min),
+            Reduction::Max => extreme(plan, dst, source, Extremum::Max),
+            Reduction::Any | Reduction::All => {
+                // All are true if none is false.
+                let opposed =
+                    |truth: Expr| if self.reduction == Reduction::All { truth.unary(UnaryOp::Not) } else { Ok(truth) };
+                let finish = |found: &Expr| opposed(found.cast(DType::Bool)?);
+                plan.reduce(
+                    dst,
+                    &opposed(source.cast(DType::Bool)?)?.cast(DType::Uint32)?,
+                    Fold { finish: &finish, ..Fold::plain(BinaryOp::Or) },
+                )
             }
         }
     }

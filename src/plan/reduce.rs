@@ -22,14 +22,14 @@ const LEAST_BLOCKS: i64 = 16;
 const CACHED_BYTES: i64 = 8 << 20;
 
 /// A line up to this long that is not whole vectors is one block, with enough neighbours to load vectors.
-const LONGEST_SHORT_LINE: i64 = 49;
+const LONGEST_SHORT_LINE: i64 = 32;
 /// The registers that such a block may fill.
 const MOST_SHORT_LINE_BYTES: i64 = 400;
 
 /// How values become one.
 #[derive(Clone, Copy)]
 pub(crate) struct Fold<'a> {
-    /// `Add`, or `Maximum` of unsigned keys.
+    /// One that zeros do not change: `Add`, `Or`, or `Maximum` of keys.
     pub op: BinaryOp,
     /// Makes the result from the total.
     pub finish: &'a dyn Fn(&Expr) -> Result<Expr>,

@@ -10,7 +10,7 @@ use crate::layout::{Layout, Space};
 use crate::limits::ceil_div;
 use crate::source::{BinaryOp, Expr, View};
 
-/// A thread carries its sum through this many blocks at most, which bounds the error of floats.
+/// A thread carries its sum through this many blocks of a part, which bounds the error of floats.
 const MOST_BLOCKS: i64 = 128;
 /// A part must be worth its total and its carry.
 const LEAST_BLOCKS: i64 = 16;
@@ -116,14 +116,23 @@ impl Plan {
         let across = in_source_order(&task, &space, &space.axes).remove(0);
         let vector = per_vector(task.operands[task.main].width.max(values.dtype().width()).min(8));
         let (run, results, lanes) = if !is_flat && source_step(&task, &across) < source_step(&task, &line) {
-            (1, vector.min(across.extent), 1)
+            // Fewer lines for each thread are better than a second pass.
+            let per_word = (4 / dst.dtype.width()).max(1);
+            (
+                1,
+                power_of_two_within(space.size() / BUSY_THREADS).clamp(per_word.min(vector), vector).min(across.extent),
+                1,
+            )
         } else {
             let lanes = power_of_two_within(2 * line.extent / (vector * BATCH) - 1).min(self.limits.workgroup_threads);
             (vector, 1, if lanes < 4 { 1 } else { lanes })
         };
 
         let threads = ceil_div(space.size(), results) * lanes;
-        let wanted = (line.extent / (run * lanes) * threads / (BUSY_THREADS / 2)).clamp(LEAST_BLOCKS, MOST_BLOCKS);
+        let blocks = ceil_div(line.extent, run * lanes);
+        let is_one_pass = threads >= BUSY_THREADS / 4 && blocks <= 4 * MOST_BLOCKS;
+        let wanted =
+            if is_one_pass { blocks } else { (blocks * threads / (BUSY_THREADS / 2)).clamp(LEAST_BLOCKS, MOST_BLOCKS) };
         let bindable = self.bindable_length(values, last).min(self.bindable_length(&dst.expr(), last));
         let length = (ceil_div(wanted, BATCH) * BATCH * run * lanes).min(bindable);
         // A part is whole blocks.

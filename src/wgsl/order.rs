@@ -69,8 +69,11 @@ pub(super) fn extreme(extremum: Extremum, dtype: DType, a: &str, b: &str) -> Str
 /// One of the six comparisons, as a `bool`.
 pub(super) fn compare(op: BinaryOp, dtype: DType, a: &str, b: &str) -> String {
     let (a, b) = if matches!(op, BinaryOp::Gt | BinaryOp::Ge) { (b, a) } else { (a, b) };
-    let keys = DType::carrier(dtype.width().max(4));
-    let [a, b] = [a, b].map(|x| key(Extremum::Max, false, dtype, x));
+    let (keys, [a, b]) = match dtype.kind() {
+        Kind::Float => (DType::carrier(dtype.width().max(4)), [a, b].map(|x| key(Extremum::Max, false, dtype, x))),
+        Kind::Bool => (DType::Uint32, [a, b].map(|x| extend(dtype, x))),
+        _ => (dtype, [a, b].map(String::from)),
+    };
     // The one NaN that could pass any of these is `b`, whose key is then the greatest.
     let is_number = match (dtype.kind(), dtype.width()) {
         (Kind::Float, 8) => format!(" & any({b} != vec2u(~0u))"),

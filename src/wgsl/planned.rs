@@ -48,6 +48,8 @@ pub(crate) struct Kernel {
     pub block: [i64; 2],
     /// The elements in a row that `store_block` stores, and the rows, which lie along axis 1.
     pub stored: [i64; 2],
+    /// How often `load_block` gives each run along axis 0.
+    pub copies: i64,
     /// How `load_block` lays its elements out, if not side by side.
     pub spread: Option<Spread>,
     /// The destination's, then one for each term that has a layout.
@@ -134,14 +136,14 @@ impl Kernel {
     // It fills a pointer, since Safari has miscompiled functions that return 128 bytes or more.
     fn write_load_block(&self, operands: &[Operand], out: &mut String) -> i64 {
         let mut loads = Loads::new(self.block, self.overruns || !self.template.loads_exactly);
-        let firsts = (0..self.block[0] * self.block[1]).step_by(self.per_value as usize);
+        let firsts = (0..self.block[0] * self.block[1] * self.copies).step_by(self.per_value as usize);
         let mut elements: Vec<Element> = firsts
             .map(|n| {
                 value_in_block(
                     &self.terms,
                     operands,
                     &|k| format!("at.src{k}"),
-                    [n % self.block[0], n / self.block[0]],
+                    [n % self.block[0], n / self.block[0] / self.copies],
                     self.per_value,
                     &mut loads,
                 )
