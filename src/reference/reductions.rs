@@ -66,7 +66,7 @@ pub fn cumsum(array: &Array<u128>, dtype: DType, axis: usize) -> Array<u128> {
 }
 
 /// The least and greatest finite values, or 0 and 1 if there are none.
-fn finite_range(values: &[f64]) -> [f64; 2] {
+pub fn finite_range(values: &[f64]) -> [f64; 2] {
     let finite = || values.iter().copied().filter(|value| value.is_finite());
     [finite().reduce(f64::min).unwrap_or(0.0), finite().reduce(f64::max).unwrap_or(1.0)]
 }

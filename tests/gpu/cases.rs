@@ -31,10 +31,10 @@ async fn usual_settings() -> Vec<Setting> {
     vec![
         (gpu_running(Kernels::General, Limits::DEFAULT).await, "general".into(), MOST_ELEMENTS),
         (gpu_with(TUNED).await, "tuned".into(), MOST_ELEMENTS),
-        (gpu_running(Kernels::General, TINY).await, "general, tiny limits".into(), FEW_ELEMENTS),
-        (gpu_of_128_threads(Kernels::Tuned).await, "tuned, 128 threads".into(), MOST_ELEMENTS),
-        (gpu_of_128_threads(Kernels::General).await, "general, 128 threads".into(), MOST_ELEMENTS),
         (gpu_with(TINY).await, "tuned, tiny limits".into(), FEW_ELEMENTS),
+        (gpu_of_128_threads(Kernels::Tuned).await, "tuned, 128 threads".into(), MOST_ELEMENTS),
+        (gpu_running(Kernels::General, TINY).await, "general, tiny limits".into(), FEW_ELEMENTS),
+        (gpu_of_128_threads(Kernels::General).await, "general, 128 threads".into(), MOST_ELEMENTS),
     ]
 }
 
@@ -52,9 +52,10 @@ pub async fn cases(native: u64) -> impl Iterator<Item = Case> {
     spread(&usual_settings().await, seeds(native))
 }
 
-/// As [`cases`], with a setting more for each family, which runs wherever it can.
+/// As [`cases`], with each family forced wherever it can run. Natively, 13 cases reach every setting.
 pub async fn cases_on_each_family(native: u64) -> impl Iterator<Item = Case> {
     let mut settings = usual_settings().await;
+    settings.truncate(4);
     for family in Family::ALL {
         settings.push((gpu_running(Kernels::Forced(family), TUNED).await, family.name().into(), MOST_ELEMENTS));
     }
@@ -154,12 +155,13 @@ impl Case {
         expected: &Array<Allowed>,
         what: &str,
         call: impl FnOnce(Option<&Tensor>) -> Result<Tensor>,
-    ) {
+    ) -> Tensor {
         let what = format!("{self}: {what}");
         if self.rng.bool() {
             let made = self.perform(2, &what, || call(None));
             assert_eq!(made.dtype(), dtype, "{what}");
-            return assert_allowed(&made, expected, &what).await;
+            assert_allowed(&made, expected, &what).await;
+            return made;
         }
         let Placed { whole, contents, view } = place(&self.gpu, &mut self.rng, &expected.shape, dtype);
         let what = format!("{what}, into strides {:?} from {}", view.source.strides(), view.source.offset());
@@ -167,5 +169,6 @@ impl Case {
         let mut allowed = line(contents).map(Allowed::Bits);
         view.array.zip(expected, |position, item| allowed.items[position] = item);
         assert_allowed(&whole, &allowed, &what).await;
+        view.source
     }
 }

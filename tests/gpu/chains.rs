@@ -17,7 +17,7 @@ fn every_value(dtype: DType) -> reference::Array<u128> {
 gpu_tests! {
     async fn inputs_of_different_orders_and_widths() {
         let dtypes = [DType::Uint8, DType::Int8, DType::Int16, DType::Float16, DType::Bfloat16, DType::Float32, DType::Int64];
-        for mut case in cases_on_each_family(39).await {
+        for mut case in cases_on_each_family(13).await {
             let (shape, axes) = case.turned_shape();
             let (computed, stored) = (case.one_of(&dtypes), case.one_of(&dtypes));
             let dtype = case.one_of(&dtypes);

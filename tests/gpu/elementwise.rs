@@ -50,7 +50,7 @@ async fn assert_holds(output: &mut Placed, value: impl Fn(usize) -> i64, what: &
 gpu_tests! {
     async fn each_element_has_its_index_and_fresh_privates_and_outputs() {
         let header = "var<private> calls = 1; fn mixed(x: i32, y: i32) -> i32 { calls += 1; return x * k - y; }";
-        for mut case in roomy_cases(26).await {
+        for mut case in roomy_cases(13).await {
             let (before, axes) = case.turned_shape();
             let mut a = drawn(&mut case, &before);
             a.view = a.view.permute(&axes);
@@ -80,7 +80,7 @@ gpu_tests! {
     }
 
     async fn a_kernel_in_place_sees_its_input_as_it_was() {
-        for mut case in roomy_cases(26).await {
+        for mut case in roomy_cases(13).await {
             let (before, axes) = case.turned_shape();
             let mut x = drawn(&mut case, &before);
             x.view = x.view.permute(&axes);

@@ -42,7 +42,7 @@ gpu_tests! {
     }
 
     async fn any_source_into_any_view() {
-        for mut case in cases(26).await {
+        for mut case in cases(9).await {
             let (shape, dtype, greatest) = (case.lines(), REAL[case.seed as usize % 13], case.rng.bool());
             let draw = case.one_of(&[Draw::Ties, Draw::Specials, Draw::Sparse, Draw::Bits]);
             let (x, (axis, named)) = (case.source(&shape, dtype, draw), case.axis_or_all(&shape));

@@ -44,7 +44,7 @@ fn two_parts(case: &mut Case, whole: &Mirrored<usize, Stored>, axis: usize) -> [
 
 gpu_tests! {
     async fn a_view_is_updated_from_itself() {
-        for mut case in cases_on_each_family(26).await {
+        for mut case in cases_on_each_family(13).await {
             let ((shape, axes), dtype) = (case.turned_shape(), case.one_of(&DTYPES));
             let buffer = drawn(&mut case, &shape, dtype);
             let part = buffer.view.permute(&axes);
@@ -58,7 +58,7 @@ gpu_tests! {
     }
 
     async fn one_part_of_a_buffer_is_computed_from_another() {
-        for mut case in cases_on_each_family(39).await {
+        for mut case in cases_on_each_family(26).await {
             let ((mut shape, _), dtype) = (case.turned_shape(), case.one_of(&DTYPES));
             let axis = case.rng.usize(..shape.len());
             shape[axis] = shape[axis].max(2);

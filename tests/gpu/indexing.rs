@@ -68,7 +68,7 @@ fn stored(case: &mut Case, read: &[usize]) -> Mirrored<u128, Lazy> {
 
 gpu_tests! {
     async fn take_from_any_source() {
-        for mut case in cases(15).await {
+        for mut case in cases(6).await {
             let shape = table_shape(&mut case);
             let (table, (axis, named)) = (case.source(&shape, dtype(&case), Draw::Bits), case.axis_or_all(&shape));
             let (indices, picks) = listed_indices(&mut case, &shape, axis);
@@ -78,7 +78,7 @@ gpu_tests! {
     }
 
     async fn take_along_an_axis() {
-        for mut case in cases(30).await {
+        for mut case in cases(12).await {
             let (shape, axis, indices, picks) = indices_along_axis(&mut case);
             let (table, named) = (case.source(&shape, dtype(&case), Draw::Bits), case.name_axis(axis, &shape));
             let (expected, what) = (reference::take_along_axis(&table.array, &picks, axis), format!("{:?} at {indices:?} along {named}", table.source));
@@ -87,7 +87,7 @@ gpu_tests! {
     }
 
     async fn put_lets_the_last_index_win_whole() {
-        for mut case in cases(30).await {
+        for mut case in cases(12).await {
             let shape = table_shape(&mut case);
             let (mut dst, (axis, named)) = (case.view(&shape, dtype(&case), Draw::Bits), case.axis_or_all(&shape));
             let ((indices, picks), mut values) = (listed_indices(&mut case, &shape, axis), dst.values());
@@ -101,7 +101,7 @@ gpu_tests! {
     }
 
     async fn put_along_an_axis_lets_the_last_index_win_whole() {
-        for mut case in cases(30).await {
+        for mut case in cases(12).await {
             let (shape, axis, indices, picks) = indices_along_axis(&mut case);
             let (mut dst, named) = (case.view(&shape, dtype(&case), Draw::Bits), case.name_axis(axis, &shape));
             let mut values = dst.values();

@@ -118,7 +118,7 @@ gpu_tests! {
 
     async fn views_on_a_device_of_128_threads() {
         for (kernels, dtype) in [(Kernels::Tuned, DType::Float16), (Kernels::General, DType::Int8)] {
-            let wanted = if kernels == Kernels::Tuned { &["tiles", "boxes"][..] } else { &[] };
+            let wanted = if kernels == Kernels::Tuned { &["blocks", "staged"][..] } else { &[] };
             check_views_on(&gpu_of_128_threads(kernels).await, &[1], dtype, 80_000, seeds(6), wanted).await;
         }
     }

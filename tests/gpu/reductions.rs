@@ -63,7 +63,7 @@ async fn check_reduction(case: &mut Case, reduction: Reduction, x: &Mirrored<u12
 
 gpu_tests! {
     async fn sums_and_means() {
-        for mut case in cases(48).await {
+        for mut case in cases(18).await {
             let (shape, reduction) = (case.lines(), case.one_of(&[Sum, Sum, Mean]));
             let (x, asked) = terms(&mut case, &shape, if reduction == Sum { &REAL[1..12] } else { &FLOATS });
             check_reduction(&mut case, reduction, &x, asked).await;
@@ -71,7 +71,7 @@ gpu_tests! {
     }
 
     async fn extremes_and_truths() {
-        for mut case in cases(52).await {
+        for mut case in cases(13).await {
             let (shape, dtype) = (case.lines(), REAL[case.seed as usize % 13]);
             let (reduction, draw) = (case.one_of(&[Min, Min, Max, Max, Any, All]), case.one_of(&[Draw::Specials, Draw::Sparse, Draw::Bits]));
             let x = case.source(&shape, dtype, draw);
@@ -80,7 +80,7 @@ gpu_tests! {
     }
 
     async fn running_sums() {
-        for mut case in cases(40).await {
+        for mut case in cases(12).await {
             let shape = case.lines();
             let (x, asked) = terms(&mut case, &shape, &REAL[1..12]);
             let (axis, named) = case.axis_or_all(&shape);

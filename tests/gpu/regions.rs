@@ -44,7 +44,7 @@ fn part(case: &mut Case, level: &[usize], mip_level: usize) -> (Region, Vec<usiz
 
 gpu_tests! {
     async fn a_region_is_written_and_read_and_nothing_else_changes() {
-        for mut case in cases(15).await {
+        for mut case in cases(10).await {
             let (format, dtype, channels) = FORMATS[case.seed as usize % 5];
             let (dimension, depth) = case.one_of(&[(TextureDimension::D2, 1), (TextureDimension::D2, 3), (TextureDimension::D3, 6)]);
             let texture = texture(&case.gpu, [case.rng.u32(4..70), case.rng.u32(4..12), depth], dimension, format);

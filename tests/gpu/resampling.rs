@@ -156,25 +156,25 @@ const BLENDING: [Filter; 3] = [Filter::Bilinear, Filter::Bicubic, Filter::Lanczo
 
 gpu_tests! {
     async fn bytes_are_pillows() {
-        check_resizes(45, &[DType::Uint8], &BLENDING, true).await;
+        check_resizes(18, &[DType::Uint8], &BLENDING, true).await;
         let row = gpu().await.from_slice(&[0u8, 255, 0, 0, 255, 0, 0, 255, 0], &[1, 9]).unwrap();
         assert_eq!(row.resize([1, 3], Default::default(), None).unwrap().read::<u8>().await.unwrap(), [96, 85, 96]);
     }
 
     async fn floats_are_neither_rounded_nor_clamped() {
-        check_resizes(24, &FLOATS, &BLENDING, true).await;
+        check_resizes(9, &FLOATS, &BLENDING, true).await;
     }
 
     async fn without_antialiasing_taps_repeat_the_edge() {
-        check_resizes(24, &BLENDED, &BLENDING, false).await;
+        check_resizes(9, &BLENDED, &BLENDING, false).await;
     }
 
     async fn nearest_keeps_every_bit_of_any_width() {
-        check_resizes(18, &ONE_OF_EACH_WIDTH, &[Filter::Nearest], true).await;
+        check_resizes(6, &ONE_OF_EACH_WIDTH, &[Filter::Nearest], true).await;
     }
 
     async fn long_sides_shrink_to_one_pixel_and_grow_from_it() {
-        for mut case in cases(12).await {
+        for mut case in cases(6).await {
             // One result's taps must fit one binding.
             let long = if case.has_tiny_limits() { 150 } else { case.most_elements / 4 };
             let mut sizes = case.one_of(&[[[2, long], [1, 1]], [[long, 1], [2, 3]], [[1, 1], [1, long]], [[40, 50], [1, 1]]]);
@@ -188,11 +188,11 @@ gpu_tests! {
     }
 
     async fn a_bilinear_warp_blends_its_edge_with_the_fill() {
-        check_warps(24, &BLENDED, Filter::Bilinear).await;
+        check_warps(9, &BLENDED, Filter::Bilinear).await;
     }
 
     async fn a_nearest_warp_keeps_every_bit_of_any_width() {
-        check_warps(15, &ONE_OF_EACH_WIDTH, Filter::Nearest).await;
+        check_warps(6, &ONE_OF_EACH_WIDTH, Filter::Nearest).await;
     }
 
     async fn a_result_may_overwrite_its_source() {

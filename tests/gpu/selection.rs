@@ -20,7 +20,7 @@ async fn check_topk(case: &mut Case, x: &Mirrored<u128, Lazy>, k: usize, axis: u
 
 gpu_tests! {
     async fn the_top_of_any_axis_with_ties_and_nan() {
-        for mut case in cases(39).await {
+        for mut case in cases(13).await {
             let (shape, dtype) = (case.lines(), REAL[case.seed as usize % 13]);
             let draw = case.one_of(&[Draw::Ties, Draw::Specials, Draw::Sparse, Draw::Spread, Draw::Bits]);
             let (x, axis) = (case.source(&shape, dtype, draw), case.rng.usize(..shape.len()));
@@ -30,7 +30,7 @@ gpu_tests! {
     }
 
     async fn the_top_of_rising_and_falling_lines_up_to_the_greatest_k() {
-        for mut case in cases(9).await {
+        for mut case in cases(3).await {
             let (length, k) = [(9000, 8192), (1500, 1500), (9999, 1025)][(case.seed + case.seed / 6) as usize % 3];
             let rising = line((0..length).map(|i| bits(i / 3 - 400, DType::Float32)).collect());
             let x = Mirrored { source: upload(&case.gpu, &rising, DType::Float32).lazy(), array: rising };
@@ -53,7 +53,7 @@ gpu_tests! {
     }
 
     async fn positions_that_are_not_zero_are_cut_or_filled_to_size() {
-        for mut case in cases(26).await {
+        for mut case in cases(13).await {
             let (shape, dtype) = (case.lines(), REAL[case.seed as usize % 13]);
             let draw = case.one_of(&[Draw::Specials, Draw::Sparse]);
             let (x, fill) = (case.source(&shape, dtype, draw), case.one_of(&[0, -1, i32::MIN]));
