@@ -155,6 +155,19 @@ export async function aChainIsConsumedInPlace(gpu) {
   ok(buffers.peakBytes < x.size, `allocating less than the chain's size, not ${buffers.peakBytes} bytes,`);
 }
 
+export async function aGrowingTensorNeedsFewKernels(gpu) {
+  let rows = gpu.zeros([2, 0, 8], 'float16');
+  for (let step = 0; step < 300; step++) {
+    using shorter = rows;
+    const added = gpu.constant(1, { shape: [2, 1, 8], dtype: 'float16' });
+    rows = gpu.scope(() => gpu.concat([shorter, added], 1).take([1, 0], 0));
+    using totals = rows.sum(1);
+    if (step % 100 === 99) equal(await totals.read(), Array(16).fill(step + 1));
+  }
+  const { pipelines } = gpu.memory();
+  ok(pipelines <= 8, `at most 8 pipelines in all, where there are ${pipelines},`);
+}
+
 export async function refusalsLeaveNothingBehind(gpu) {
   const x = gpu.zeros([2, 9000]);
   const { liveBytes } = gpu.memory();
