@@ -36,7 +36,11 @@ async fn check(case: &mut Case, x: &Mirrored<u128, Lazy>, bins: usize, range: Op
     };
     let (expected, what) = (Array { shape: vec![bins], items }, format!("{bins} bins of {:?} in {range:?}", x.source));
     let got = case.check(DType::Uint32, &expected, &what, |out| x.source.histogram(bins as i64, range, out)).await;
-    assert_eq!(got.read::<u32>().await.unwrap().iter().sum::<u32>(), counts.iter().sum(), "{case}: {what}, in all");
+    assert_eq!(
+        got.read::<u32>().await.unwrap().iter().sum::<u32>(),
+        counts.iter().sum::<u32>(),
+        "{case}: {what}, in all"
+    );
 }
 
 /// The edges must fit one binding.

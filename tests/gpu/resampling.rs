@@ -7,7 +7,7 @@ use crate::harness::*;
 use crate::random::{Mirrored, place_values};
 use fastrand::Rng;
 use restride::reference::{self, Array, Resize, Warp};
-use restride::{Code, DType, Filter, Lazy, Limits, ResizeOptions, Scalar, WarpOptions};
+use restride::{Code, DType, Filter, Kernels, Lazy, ResizeOptions, Scalar, WarpOptions};
 
 const BLENDED: [DType; 6] = [DType::Uint8, DType::Uint8, DType::Uint8, DType::Float32, DType::Float16, DType::Bfloat16];
 
@@ -196,8 +196,8 @@ gpu_tests! {
     }
 
     async fn a_result_may_overwrite_its_source() {
-        for limits in [Limits::DEFAULT, TINY] {
-            let gpu = gpu_with(limits).await;
+        for (kernels, limits) in [(Kernels::Tuned, TUNED), (Kernels::General, TINY)] {
+            let gpu = gpu_running(kernels, limits).await;
             let mut values = random_array(&mut Rng::with_seed(1), &[50, 70], DType::Uint8);
             let (x, region) = (upload(&gpu, &values, DType::Uint8), Some([10.0, 0.0, 40.0, 50.0]));
             x.resize([50, 70], ResizeOptions { region, ..Default::default() }, Some(&x)).unwrap();

@@ -44,7 +44,7 @@ gpu_tests! {
         for (shape, k, expected) in [([2, 3], 0, [2, 0]), ([0, 3], 2, [0, 2]), ([2, 0], 0, [2, 0])] {
             let (values, indices) = of(&shape).topk(k, -1, true).unwrap();
             assert_eq!([values.shape(), indices.shape()], [expected; 2]);
-            assert_eq!(indices.read::<i32>().await.unwrap(), []);
+            assert!(indices.read::<i32>().await.unwrap().is_empty());
         }
         assert_refused(of(&[2, 3]).topk(4, -1, true), Code::InvalidArgument, "4");
         assert_refused(of(&[2, 3]).topk(-1, -1, true), Code::InvalidArgument, "-1");
