@@ -1,75 +1,38 @@
 // The context, and the calls that make sources on it.
 
-import { admit, ownersOf, produce } from './calls.js';
-import {
-  atMost,
-  dtypeName,
-  entries,
-  finished,
-  gpuObject,
-  integer,
-  integers,
-  isList,
-  isPrimitive,
-  list,
-  optional,
-  options,
-  refuse,
-  scalar,
-  synchronous,
-  text,
-  usage,
-} from './check.js';
-import { FACTS, type DType, type DTypeOf } from './dtypes.js';
+import { join, swap, transposeBatched } from './assembly.js';
+import { admit } from './calls.js';
+import { atMost, finished, synchronous } from './check.js';
+import type { DType, DTypeOf } from './dtypes.js';
+import { constant, counting, from, transform, wrap, zeros } from './factories.js';
 import { DISPOSE, Inside, nameClass } from './handle.js';
-import { ownDType, unchunk } from './host-data.js';
 import { draw, fromImage, type ImageMapping, type ImageOptions } from './images.js';
 import { Kernel, type KernelSpec, type KernelValues } from './kernel.js';
 import { where } from './maths.js';
 import { Operands } from './operands.js';
 import { panicked, unlessPanicked } from './panic.js';
 import type { ImageSource } from './pixels.js';
-import { hostData } from './plain-data.js';
 import { Program } from './program.js';
 import { scope } from './scope.js';
-import type { Session, State } from './session.js';
-import { Source } from './source.js';
-import { Tensor } from './tensor.js';
+import type { Session } from './session.js';
+import type { Source } from './source.js';
+import type { Tensor } from './tensor.js';
 import { fromTexture, toTexture } from './textures.js';
 import type {
   Chunk,
   HostData,
   Integer,
   Integers,
+  MemoryUse,
   Operand,
   OutOption,
   Scalar,
+  Step,
   Strided,
   TextureOptions,
   TextureRegion,
   UsageOption,
 } from './types.js';
-
-/** One dispatch of a plan. */
-export interface Step {
-  /** The kernel's family, such as `'blocks'`. */
-  kernel: string;
-  /** Why that family was chosen. */
-  reason: string;
-  wgsl: string;
-  /** The workgroups along each axis. */
-  grid: number[];
-}
-
-/** What a context holds. */
-export interface MemoryUse {
-  /** The GPU bytes of its live tensors, in whole size classes. Wrapped buffers do not count. */
-  liveBytes: number;
-  /** The GPU bytes of freed buffers that wait for reuse. */
-  cachedBytes: number;
-  /** The compiled kernels in its cache. */
-  pipelines: number;
-}
 
 /** `Pick` settles each method's `this` as a plain tensor, since a view has no `mapping`. */
 export interface ImageTensor<T extends DType = DType> extends Pick<Tensor<T>, keyof Tensor> {
@@ -81,55 +44,6 @@ export interface ImageTensor<T extends DType = DType> extends Pick<Tensor<T>, ke
 type Stride = Integer | Integers;
 
 const contexts = new Inside<Session>('a context');
-
-function lazy<T extends DType>(session: Session, packed: Uint8Array, inputs: State[] = []): Source<T> {
-  return new Source({ session, packed, owners: ownersOf(inputs) });
-}
-
-/** The whole elements from an offset to the end. */
-function remaining(bytes: number, dtype: DType, offset = 0): number {
-  return Math.max(Math.floor(bytes / FACTS[dtype][0]) - offset, 0);
-}
-
-function zeros<T extends DType>(
-  gpu: Gpu,
-  call: string,
-  shape: unknown,
-  dtype: unknown = 'float32',
-  settings: unknown,
-): Tensor<T> {
-  const bits = usage(options(settings, call, ['usage']).usage);
-  return produce(contexts.of(gpu), undefined, (engine) =>
-    engine.zeros(integers(shape, 'shape'), dtypeName(dtype), bits),
-  );
-}
-
-function join<T extends DType>(
-  gpu: Gpu,
-  call: 'concat' | 'stack',
-  sources: unknown,
-  axis: unknown = 0,
-  settings: unknown,
-): Tensor<T> {
-  const session = contexts.of(gpu);
-  const parts = list(sources, 'sources').map((source) => admit(session, source, 'each item of sources').packed);
-  const { out } = options(settings, call, ['out']);
-  return produce(session, out, (engine, target) => engine[call](parts, integer(axis, 'axis'), target));
-}
-
-function swap<T extends DType>(
-  gpu: Gpu,
-  call: 'nchwToCnhw' | 'cnhwToNchw',
-  source: unknown,
-  settings: unknown,
-): Tensor<T> {
-  const [session, { stride = 1, out }] = [contexts.of(gpu), options(settings, call, ['stride', 'out'])];
-  const [sh, sw, more] = integers(isList(stride) ? stride : [stride, stride], 'stride');
-  if (sh === undefined || sw === undefined || more !== undefined) refuse('stride', stride, 'a number or [sh, sw]');
-  return produce(session, out, (engine, target) =>
-    engine[call](admit(session, source, 'source').packed, sh, sw, target),
-  );
-}
 
 /** A GPU device with its allocator, pipelines and queued work. `init()` gives one. */
 export class Gpu {
@@ -153,34 +67,19 @@ export class Gpu {
     settings?: { shape?: Integers; dtype?: T } & Strided & UsageOption,
   ): Tensor<T> {
     atMost(arguments.length, 2, 'from');
-    const {
-      dtype: named,
-      usage: bits,
-      ...layout
-    } = options(settings, 'from', ['shape', 'dtype', 'strides', 'offset', 'usage']);
-    const [inner, placed] = unchunk(data, layout);
-    const dtype = dtypeName(named === undefined ? ownDType(inner) : named);
-    const { bytes, shape: own } = hostData(inner, dtype);
-    const [strides, offset] = [
-      optional(integers, placed.strides, 'strides'),
-      optional(integer, placed.offset, 'offset'),
-    ];
-    const { shape = own ?? [remaining(bytes.length, dtype, offset)] } = placed;
-    return produce(contexts.of(this), undefined, (engine) =>
-      engine.upload(bytes, dtype, integers(shape, 'shape'), strides, offset, usage(bits)),
-    );
+    return from(contexts.of(this), data, settings);
   }
 
   /** A new tensor of zeros. */
   zeros<T extends DType = 'float32'>(shape: Integers, dtype?: T, settings?: UsageOption): Tensor<T> {
     atMost(arguments.length, 3, 'zeros');
-    return zeros(this, 'zeros', shape, dtype, settings);
+    return zeros(contexts.of(this), 'zeros', shape, dtype, settings);
   }
 
   /** A new tensor to be written. It never shows an old tensor's data. */
   empty<T extends DType = 'float32'>(shape: Integers, dtype?: T, settings?: UsageOption): Tensor<T> {
     atMost(arguments.length, 3, 'empty');
-    return zeros(this, 'empty', shape, dtype, settings);
+    return zeros(contexts.of(this), 'empty', shape, dtype, settings);
   }
 
   /** A view of your own buffer, which needs the usage `STORAGE` and is never destroyed. */
@@ -189,32 +88,13 @@ export class Gpu {
     settings?: { shape?: Integers; dtype?: T } & Strided,
   ): Tensor<T> {
     atMost(arguments.length, 2, 'wrap');
-    const [session, given] = [contexts.of(this), options(settings, 'wrap', ['shape', 'dtype', 'strides', 'offset'])];
-    const { mapState, size } = gpuObject<GPUBuffer>(buffer, 'buffer', 'GPUBuffer');
-    if (mapState !== 'unmapped') refuse("the buffer's mapState", mapState, "'unmapped'");
-    const [dtype, offset] = [
-      optional(dtypeName, given.dtype, 'dtype') ?? 'float32',
-      optional(integer, given.offset, 'offset') ?? 0,
-    ];
-    const { shape = [remaining(size, dtype, offset)], strides } = given;
-    const packed = session.engine.wrap(
-      buffer,
-      dtype,
-      integers(shape, 'shape'),
-      optional(integers, strides, 'strides'),
-      offset,
-    );
-    return new Tensor(session.own(packed, buffer));
+    return wrap(contexts.of(this), buffer, settings);
   }
 
   /** One value at every index. */
   constant<T extends DType = 'float32'>(value: Scalar, settings?: { shape?: Integers; dtype?: T }): Source<T> {
     atMost(arguments.length, 2, 'constant');
-    const [session, { shape = [], dtype = 'float32' }] = [
-      contexts.of(this),
-      options(settings, 'constant', ['shape', 'dtype']),
-    ];
-    return lazy(session, session.engine.constant(scalar(value, 'value'), integers(shape, 'shape'), dtypeName(dtype)));
+    return constant(contexts.of(this), value, settings);
   }
 
   /** `start + i * step` in row-major order, wrapping in an integer dtype. */
@@ -223,9 +103,7 @@ export class Gpu {
     settings: { shape: Integers; dtype?: T; step?: number | bigint },
   ): Source<T> {
     atMost(arguments.length, 2, 'counting');
-    const { shape, dtype = 'float32', step = 1 } = options(settings, 'counting', ['shape', 'dtype', 'step']);
-    const [session, first, distance] = [contexts.of(this), scalar(start, 'start'), scalar(step, 'step')];
-    return lazy(session, session.engine.counting(first, distance, integers(shape, 'shape'), dtypeName(dtype)));
+    return counting(contexts.of(this), start, settings);
   }
 
   /** A WGSL expression over named sources, which are broadcast together. By default it has the first one's dtype. */
@@ -233,19 +111,7 @@ export class Gpu {
   transform<T extends DType = DType>(inputs: Record<string, Source>, expression: string, dtype?: T): Source<T>;
   transform(inputs: Record<string, Source>, expression: string, dtype?: DType): Source {
     atMost(arguments.length, 3, 'transform');
-    const [session, named] = [contexts.of(this), entries(inputs, 'inputs')];
-    const states = named.map(([name, source]) =>
-      isPrimitive(source)
-        ? refuse(name, source, 'a source, such as gpu.constant() gives')
-        : admit(session, source, name),
-    );
-    const packed = session.engine.transform(
-      named.map(([name]) => name),
-      states.map((state) => state.packed),
-      text(expression, 'expression'),
-      dtypeName(dtype === undefined ? (Object.values(inputs)[0]?.dtype ?? 'float32') : dtype),
-    );
-    return lazy(session, packed, states);
+    return transform(contexts.of(this), inputs, expression, dtype);
   }
 
   /** `a` where a bool condition is true, and else `b`, bit for bit. If neither is a source, they are float32. */
@@ -257,25 +123,25 @@ export class Gpu {
   /** The sources end to end along an axis, by default the first. */
   concat<T extends DType>(sources: readonly Source<T>[], axis?: Integer, settings?: OutOption<T>): Tensor<T> {
     atMost(arguments.length, 3, 'concat');
-    return join(this, 'concat', sources, axis, settings);
+    return join(contexts.of(this), 'concat', sources, axis, settings);
   }
 
   /** The sources side by side along a new axis, by default the first. */
   stack<T extends DType>(sources: readonly Source<T>[], axis?: Integer, settings?: OutOption<T>): Tensor<T> {
     atMost(arguments.length, 3, 'stack');
-    return join(this, 'stack', sources, axis, settings);
+    return join(contexts.of(this), 'stack', sources, axis, settings);
   }
 
   /** `small[c, n, y, x] = large[n, c, y * sh, x * sw]`, rounding the extents down. */
   nchwToCnhw<T extends DType>(large: Source<T>, settings?: { stride?: Stride } & OutOption<T>): Tensor<T> {
     atMost(arguments.length, 2, 'nchwToCnhw');
-    return swap(this, 'nchwToCnhw', large, settings);
+    return swap(contexts.of(this), 'nchwToCnhw', large, settings);
   }
 
   /** The inverse of `nchwToCnhw`. The gaps keep `out`'s values, or are zero. */
   cnhwToNchw<T extends DType>(small: Source<T>, settings?: { stride?: Stride } & OutOption<T>): Tensor<T> {
     atMost(arguments.length, 2, 'cnhwToNchw');
-    return swap(this, 'cnhwToNchw', small, settings);
+    return swap(contexts.of(this), 'cnhwToNchw', small, settings);
   }
 
   /** Transposes column-major `m`×`n` matrices from `a` to `b`, both dense and read flat. Padding keeps its value. */
@@ -285,17 +151,7 @@ export class Gpu {
     sizes: { m: Integer; n: Integer; lda?: Integer; ldb?: Integer; batch?: Integer },
   ): Tensor<T> {
     atMost(arguments.length, 3, 'transposeBatched');
-    const session = contexts.of(this);
-    const { m, n, lda = m, ldb = n, batch = 1 } = options(sizes, 'transposeBatched', ['m', 'n', 'lda', 'ldb', 'batch']);
-    session.engine.transposeBatched(
-      admit(session, a, 'a').packed,
-      admit(session, b, 'b').packed,
-      integer(m, 'm'),
-      integer(n, 'n'),
-      integer(lda, 'lda'),
-      integer(ldb, 'ldb'),
-      integer(batch, 'batch'),
-    );
+    transposeBatched(contexts.of(this), a, b, sizes);
     return b;
   }
 

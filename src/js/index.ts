@@ -14,7 +14,7 @@ import { Session } from './session.js';
 
 export { DTYPES, type ArrayOf, type DType, type DTypeOf, type MeanOf, type SumOf, type ValueOf } from './dtypes.js';
 export { RestrideError, type ErrorCode } from './error.js';
-export type { Gpu, ImageTensor, MemoryUse, Step } from './gpu.js';
+export type { Gpu, ImageTensor } from './gpu.js';
 export type { ImageMapping, ImageOptions } from './images.js';
 export type { Declaration, Grid, Kernel, KernelSpec, KernelValues, Recorded } from './kernel.js';
 export type { WasmSource } from './load.js';

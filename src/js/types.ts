@@ -1,4 +1,4 @@
-// The shapes of arguments that many calls share.
+// The shapes of arguments and results that many calls share.
 
 import type { DType } from './dtypes.js';
 import type { Source } from './source.js';
@@ -117,3 +117,24 @@ export interface StreamOptions {
 
 /** CUB's load and store modes. `cv`, `wt` and `volatile` use atomics, and the rest plain storage. */
 export type CacheMode = 'default' | 'ca' | 'cg' | 'cs' | 'cv' | 'ldg' | 'volatile' | 'wb' | 'wt';
+
+/** One dispatch of a plan. */
+export interface Step {
+  /** The kernel's family, such as `'blocks'`. */
+  kernel: string;
+  /** Why that family was chosen. */
+  reason: string;
+  wgsl: string;
+  /** The workgroups along each axis. */
+  grid: number[];
+}
+
+/** What a context holds. */
+export interface MemoryUse {
+  /** The GPU bytes of its live tensors, in whole size classes. Wrapped buffers do not count. */
+  liveBytes: number;
+  /** The GPU bytes of freed buffers that wait for reuse. */
+  cachedBytes: number;
+  /** The compiled kernels in its cache. */
+  pipelines: number;
+}
