@@ -1,7 +1,27 @@
 //! Calls that are recorded once and run many times.
 
 use crate::harness::*;
-use restride::{Code, Kernels, Limits};
+use fastrand::Rng;
+use restride::{Code, DType, Gpu, Kernels, Limits, Result, Tensor};
+
+/// What each consumer makes of a square of bytes.
+fn consume(gpu: &Gpu, x: &Tensor) -> Result<Vec<Tensor>> {
+    let ((values, places), (positions, count)) = (x.topk(5, -1, true)?, x.gt(250)?.flatnonzero(Some(300), -1)?);
+    let marks = gpu.zeros(x.shape(), DType::Uint8)?;
+    marks.put_along_axis(&places, &values, -1)?;
+    let shifted = gpu.from_slice(&[1f32, 0.0, 0.25, 0.0, 1.0, -2.0], &[1, 2, 3])?;
+    Ok(vec![
+        x.sum(Some(&[0]), Default::default())?,
+        x.cumsum(None, None, None)?,
+        x.histogram(16, Some([0.0, 256.0]), None)?,
+        x.take_along_axis(&places, -1, None)?,
+        x.resize([20, 30], Default::default(), None)?,
+        x.warp(&shifted, [8, 8], Default::default(), None)?,
+        marks,
+        positions,
+        count,
+    ])
+}
 
 gpu_tests! {
     async fn each_run_reads_its_tensors_as_they_are_then() {
@@ -11,6 +31,22 @@ gpu_tests! {
         assert_eq!(total.read::<i32>().await.unwrap(), [1, 2, 3, 4]);
         (0..3).for_each(|_| program.run().unwrap());
         assert_eq!(total.read::<i32>().await.unwrap(), [8, 24, 16, 32]);
+    }
+
+    async fn consumers_keep_nothing_between_runs_as_tuned_kernels_take_over() {
+        let (gpu, plain) = (gpu_running(Kernels::Auto, TUNED).await, gpu_running(Kernels::General, TUNED).await);
+        let x = gpu.zeros(&[96, 96], DType::Uint8).unwrap();
+        let program = gpu.record(|| consume(&gpu, &x)).unwrap();
+        for (seed, runs) in [(0, 1), (1, 9), (2, 1)] {
+            let bytes = random_bytes(&mut Rng::with_seed(seed), 96 * 96);
+            x.write(&bytes).unwrap();
+            (0..runs).for_each(|_| program.run().unwrap());
+            let expected = consume(&plain, &plain.from_slice(&bytes, x.shape()).unwrap()).unwrap();
+            for (got, expected) in program.result().iter().zip(expected) {
+                assert_same(&got.read_bytes().await.unwrap(), &expected.read_bytes().await.unwrap(), &format!("{got:?}, seed {seed}"));
+            }
+            gpu.compiled().await.unwrap();
+        }
     }
 
     async fn a_program_owns_what_it_made() {
