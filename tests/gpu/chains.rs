@@ -16,7 +16,8 @@ fn every_value(dtype: DType) -> reference::Array<u128> {
 
 gpu_tests! {
     async fn inputs_of_different_orders_and_widths() {
-        let dtypes = [DType::Uint8, DType::Int8, DType::Int16, DType::Float16, DType::Bfloat16, DType::Float32, DType::Int64];
+        let dtypes =
+            [DType::Uint8, DType::Int8, DType::Int16, DType::Float16, DType::Bfloat16, DType::Float32, DType::Int64];
         for mut case in cases_on_each_family(13).await {
             let (shape, axes) = case.turned_shape();
             let (computed, stored) = (case.one_of(&dtypes), case.one_of(&dtypes));
@@ -44,11 +45,17 @@ gpu_tests! {
                 let chains = [
                     x.with_scalar(Mul, 0.3337).with_scalar(Add, 0.001).with_scalar(Mul, 700.0),
                     x.binary(Mul, &x.slice(0, Some(58), Some(59), 1)).binary(Sub, &turned).cast(DType::Float32),
-                    turned.with_scalar(Mul, 127.5).with_scalar(Add, 127.5).with_scalar(Maximum, 0.0).with_scalar(Minimum, 255.0).cast(DType::Uint8),
+                    turned
+                        .with_scalar(Mul, 127.5)
+                        .with_scalar(Add, 127.5)
+                        .with_scalar(Maximum, 0.0)
+                        .with_scalar(Minimum, 255.0)
+                        .cast(DType::Uint8),
                     x.cast(DType::Float32).with_scalar(Mul, 1.0009).cast(dtype),
                 ];
                 for (number, chain) in chains.iter().enumerate() {
-                    assert_computes(&chain.source, &chain.array, &format!("chain {number} of {dtype} on {kernels:?}")).await;
+                    assert_computes(&chain.source, &chain.array, &format!("chain {number} of {dtype} on {kernels:?}"))
+                        .await;
                 }
             }
         }

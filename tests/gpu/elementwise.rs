@@ -59,19 +59,33 @@ gpu_tests! {
             let [b, mut o, mut p] = [&lesser, &shape, &shape].map(|shape| drawn(&mut case, shape));
             let (k, has_two_outputs) = (case.rng.i32(-9..10), case.rng.u32(..3) == 0);
 
-            let mut tensors = vec![Declaration::input("a", dtype(&a)), Declaration::input("b", dtype(&b)), Declaration::output("o", dtype(&o))];
-            let mut values = vec![("a", (&a.view.source).into()), ("b", (&b.view.source).into()), ("o", (&o.view.source).into()), ("k", k.into())];
+            let mut tensors = vec![
+                Declaration::input("a", dtype(&a)),
+                Declaration::input("b", dtype(&b)),
+                Declaration::output("o", dtype(&o)),
+            ];
+            let mut values = vec![
+                ("a", (&a.view.source).into()),
+                ("b", (&b.view.source).into()),
+                ("o", (&o.view.source).into()),
+                ("k", k.into()),
+            ];
             let mut body = String::from("let value = mixed(a, b); if (index % 5 != 0) { o += value * calls + index; }");
             if has_two_outputs {
                 tensors.push(Declaration::output("p", dtype(&p)));
                 values.push(("p", (&p.view.source).into()));
                 body += "p = o ^ b;";
             }
-            let (kernel, what) = (declare(&case, tensors, header, &body), format!("{case}: {:?} and {:?}", a.view.source, b.view.source));
+            let (kernel, what) = (
+                declare(&case, tensors, header, &body),
+                format!("{case}: {:?} and {:?}", a.view.source, b.view.source),
+            );
             case.perform(1, &what, || kernel.run(&values, None));
 
             let (a, b) = (numbers(&a, &shape), numbers(&b, &shape));
-            let first = |index: usize| if index % 5 == 0 { 0 } else { (a[index] * i64::from(k) - b[index]) * 2 + index as i64 };
+            let first = |index: usize| {
+                if index.is_multiple_of(5) { 0 } else { (a[index] * i64::from(k) - b[index]) * 2 + index as i64 }
+            };
             assert_holds(&mut o, first, &what).await;
             if has_two_outputs {
                 assert_holds(&mut p, |index| first(index) ^ b[index], &what).await;
@@ -85,13 +99,20 @@ gpu_tests! {
             let mut x = drawn(&mut case, &before);
             x.view = x.view.permute(&axes);
             let (shape, reads_a_neighbour) = (x.view.array.shape.clone(), case.rng.u32(..3) == 0);
-            let body = if reads_a_neighbour { "o = a * k + a_load(a_size - 1 - index) + a_dim0;" } else { "o += a * k + index;" };
-            let kernel = declare(&case, vec![Declaration::input("a", dtype(&x)), Declaration::output("o", dtype(&x))], "", body);
+            let body = if reads_a_neighbour {
+                "o = a * k + a_load(a_size - 1 - index) + a_dim0;"
+            } else {
+                "o += a * k + index;"
+            };
+            let kernel =
+                declare(&case, vec![Declaration::input("a", dtype(&x)), Declaration::output("o", dtype(&x))], "", body);
             let (view, what) = (&x.view.source, format!("{case}: {:?} by {body}", x.view.source));
             case.perform(1, &what, || kernel.run(&[("a", view.into()), ("o", view.into()), ("k", 3.into())], None));
 
             let a = numbers(&x, &shape);
-            let added = |index: usize| if reads_a_neighbour { a[a.len() - 1 - index] + shape[shape.len() - 1] as i64 } else { index as i64 };
+            let added = |index: usize| {
+                if reads_a_neighbour { a[a.len() - 1 - index] + shape[shape.len() - 1] as i64 } else { index as i64 }
+            };
             assert_holds(&mut x, |index| a[index] * 3 + added(index), &what).await;
         }
     }
@@ -102,11 +123,25 @@ gpu_tests! {
             let (from, to) = (case.one_of(&FLOATS), case.one_of(&FLOATS));
             let a = case.view(&before, from, Draw::Ties).mirrored().permute(&axes);
             let [b, mut o] = [DType::Uint8, to].map(|dtype| case.view(&a.array.shape, dtype, Draw::Bits));
-            let tensors = vec![Declaration::input("a", from), Declaration::input("b", DType::Uint8), Declaration::output("o", to)];
-            let (kernel, what) = (declare(&case, tensors, "", "o = a * f32(k) + f32(b) + 0.25;"), format!("{case}: {:?} to {to}", a.source));
-            let values = [("a", (&a.source).into()), ("b", (&b.view.source).into()), ("o", (&o.view.source).into()), ("k", 1001.into())];
+            let tensors = vec![
+                Declaration::input("a", from),
+                Declaration::input("b", DType::Uint8),
+                Declaration::output("o", to),
+            ];
+            let (kernel, what) = (
+                declare(&case, tensors, "", "o = a * f32(k) + f32(b) + 0.25;"),
+                format!("{case}: {:?} to {to}", a.source),
+            );
+            let values = [
+                ("a", (&a.source).into()),
+                ("b", (&b.view.source).into()),
+                ("o", (&o.view.source).into()),
+                ("k", 1001.into()),
+            ];
             case.perform(1, &what, || kernel.run(&values, None));
-            o.expect(&a.array.zip(&b.values(), |a, b| rounded(reference::to_f64(a, from) * 1001.0 + b as f64 + 0.25, to)));
+            o.expect(
+                &a.array.zip(&b.values(), |a, b| rounded(reference::to_f64(a, from) * 1001.0 + b as f64 + 0.25, to)),
+            );
             o.assert_intact(&what).await;
         }
     }

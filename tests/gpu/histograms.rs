@@ -62,12 +62,22 @@ gpu_tests! {
 
     async fn values_on_each_edge_and_beside_it() {
         for mut case in cases(9).await {
-            let dtype = case.one_of(&[DType::Float32, DType::Float32, DType::Float16, DType::Int16, DType::Int32, DType::Int64]);
+            let dtype = case.one_of(&[
+                DType::Float32,
+                DType::Float32,
+                DType::Float16,
+                DType::Int16,
+                DType::Int32,
+                DType::Int64,
+            ]);
             let scale = if FLOATS.contains(&dtype) { 3.7 } else { 2f64.powi((8 * width(dtype) as i32 - 3).min(45)) };
-            let ends = [-case.rng.f64(), case.rng.f64() + 0.1].map(|end| reference::to_f64(rounded(end * scale, dtype), dtype));
+            let ends = [-case.rng.f64(), case.rng.f64() + 0.1]
+                .map(|end| reference::to_f64(rounded(end * scale, dtype), dtype));
             let (bins, is_given) = (bins(&mut case, 1000), case.rng.u32(..4) > 0);
             let on_edges = reference::bin_edges(bins, ends, dtype).into_iter().map(|edge| rounded(edge, dtype));
-            let mut items: Vec<u128> = on_edges.flat_map(|on| [-1, 0, 1].map(|by| on.wrapping_add_signed(by) % (1 << (8 * width(dtype))))).collect();
+            let mut items: Vec<u128> = on_edges
+                .flat_map(|on| [-1, 0, 1].map(|by| on.wrapping_add_signed(by) % (1 << (8 * width(dtype)))))
+                .collect();
             items.retain(|&item| is_given || (ends[0]..=ends[1]).contains(&reference::to_f64(item, dtype)));
             let x = place_values(&case.gpu, &mut case.rng, &line(items), dtype).mirrored();
             check(&mut case, &x, bins, is_given.then_some(ends)).await;
@@ -76,7 +86,13 @@ gpu_tests! {
 
     async fn equal_values_no_values_and_the_most_bins() {
         let mut case = cases(3).await.next().unwrap();
-        for (values, bins) in [(&[5.0; 3][..], 4), (&[], 3), (&[f64::NAN, f64::INFINITY], 2), (&[-3e38, 1.0, 3e38], 5), (&[0.0, 0.3, 1.0], 1 << 20)] {
+        for (values, bins) in [
+            (&[5.0; 3][..], 4),
+            (&[], 3),
+            (&[f64::NAN, f64::INFINITY], 2),
+            (&[-3e38, 1.0, 3e38], 5),
+            (&[0.0, 0.3, 1.0], 1 << 20),
+        ] {
             let array = line(values.iter().map(|&value| rounded(value, DType::Float32)).collect());
             let x = Mirrored { source: upload(&case.gpu, &array, DType::Float32).lazy(), array };
             check(&mut case, &x, bins, None).await;

@@ -72,8 +72,14 @@ gpu_tests! {
             let shape = table_shape(&mut case);
             let (table, (axis, named)) = (case.source(&shape, dtype(&case), Draw::Bits), case.axis_or_all(&shape));
             let (indices, picks) = listed_indices(&mut case, &shape, axis);
-            let (expected, what) = (reference::take(&table.array, &picks, axis), format!("{:?} at {indices:?} along {named:?}", table.source));
-            case.check(dtype(&case), &expected.map(Allowed::Bits), &what, |out| table.source.take(&indices, named, out)).await;
+            let (expected, what) = (
+                reference::take(&table.array, &picks, axis),
+                format!("{:?} at {indices:?} along {named:?}", table.source),
+            );
+            case.check(dtype(&case), &expected.map(Allowed::Bits), &what, |out| {
+                table.source.take(&indices, named, out)
+            })
+            .await;
         }
     }
 
@@ -81,8 +87,14 @@ gpu_tests! {
         for mut case in cases(12).await {
             let (shape, axis, indices, picks) = indices_along_axis(&mut case);
             let (table, named) = (case.source(&shape, dtype(&case), Draw::Bits), case.name_axis(axis, &shape));
-            let (expected, what) = (reference::take_along_axis(&table.array, &picks, axis), format!("{:?} at {indices:?} along {named}", table.source));
-            case.check(dtype(&case), &expected.map(Allowed::Bits), &what, |out| table.source.take_along_axis(&indices, named, out)).await;
+            let (expected, what) = (
+                reference::take_along_axis(&table.array, &picks, axis),
+                format!("{:?} at {indices:?} along {named}", table.source),
+            );
+            case.check(dtype(&case), &expected.map(Allowed::Bits), &what, |out| {
+                table.source.take_along_axis(&indices, named, out)
+            })
+            .await;
         }
     }
 
@@ -121,7 +133,8 @@ gpu_tests! {
             let x = upload(&gpu, &values, DType::Int16);
             let reversed = |values: &Array<u128>| line(values.items.iter().rev().copied().collect());
             for step in ["put", "put_along_axis", "take_along_axis"] {
-                let (picks, source, flipped) = (values.map(|value| value as i64), reversed(&values), x.flip(0).unwrap());
+                let (picks, source, flipped) =
+                    (values.map(|value| value as i64), reversed(&values), x.flip(0).unwrap());
                 match step {
                     "put" => x.put(&x, &flipped, None).unwrap(),
                     "put_along_axis" => x.put_along_axis(&x, &flipped, 0).unwrap(),
@@ -140,7 +153,8 @@ gpu_tests! {
         let gpu = gpu().await;
         let (cache, position) = (gpu.zeros(&[4, 3], DType::Uint8).unwrap(), gpu.from_slice(&[0, 0], &[2]).unwrap());
         let token = gpu.from_slice(&[1u8, 2, 3, 4, 5, 6], &[2, 3]).unwrap();
-        let step = gpu.record(|| cache.put(&position, &token, Some(0)).and_then(|()| token.set(&token.add(10)?))).unwrap();
+        let step =
+            gpu.record(|| cache.put(&position, &token, Some(0)).and_then(|()| token.set(&token.add(10)?))).unwrap();
         for places in [[1, 1], [1, 3], [0, -4]] {
             position.write(&places).unwrap();
             step.run().unwrap();
@@ -150,12 +164,21 @@ gpu_tests! {
 
     async fn a_bad_index_fails_the_destination_and_stores_nothing() {
         let gpu = gpu().await;
-        let buffer = gpu.device().create_buffer(&BufferDescriptor { label: None, size: 16, usage: BufferUsages::STORAGE, mapped_at_creation: false });
+        let buffer = gpu.device().create_buffer(&BufferDescriptor {
+            label: None,
+            size: 16,
+            usage: BufferUsages::STORAGE,
+            mapped_at_creation: false,
+        });
         let wrap = || gpu.wrap(&buffer, DType::Uint8, &[16], Strided::default()).unwrap();
         for (index, is_along_axis) in [4, -5, 1 << 32, i64::MIN].into_iter().zip([false, true, true, false]) {
             let (indices, named) = (gpu.from_slice(&[index], &[1]).unwrap(), format!("index {index} "));
             let dst = wrap().slice(&[Slice::from(6..10)]).unwrap();
-            assert_refused(dst.take_along_axis(&indices, 0, None).unwrap().read::<u8>().await, Code::OutOfBounds, &named);
+            assert_refused(
+                dst.take_along_axis(&indices, 0, None).unwrap().read::<u8>().await,
+                Code::OutOfBounds,
+                &named,
+            );
             if is_along_axis { dst.put_along_axis(&indices, 9, 0) } else { dst.put(&indices, 9, None) }.unwrap();
             assert_refused(dst.read::<u8>().await, Code::OutOfBounds, &named);
             drop(dst);
@@ -165,7 +188,9 @@ gpu_tests! {
 
     async fn no_indices_store_nothing_and_bad_arguments_are_refused() {
         let gpu = gpu().await;
-        let (x, of) = (gpu.from_slice(&[1i8, 2, 3, 4, 5, 6], &[2, 3]).unwrap(), |shape: &[i64]| gpu.zeros(shape, DType::Int32).unwrap());
+        let (x, of) = (gpu.from_slice(&[1i8, 2, 3, 4, 5, 6], &[2, 3]).unwrap(), |shape: &[i64]| {
+            gpu.zeros(shape, DType::Int32).unwrap()
+        });
         x.put(&of(&[0]), 9, Some(1)).unwrap();
         x.put_along_axis(&of(&[2, 0]), 9, 1).unwrap();
         assert_eq!(x.take_along_axis(&of(&[2, 0]), 1, None).unwrap().shape(), [2, 0]);
@@ -174,7 +199,11 @@ gpu_tests! {
         assert_refused(x.put(&of(&[2]), &of(&[2]), None), Code::DtypeMismatch, "int32");
         assert_refused(x.put(&of(&[2]), &x, Some(1)), Code::InvalidDimensions, "[2, 3]");
         assert_refused(x.put(&gpu.zeros(&[1], DType::Float32).unwrap(), 9, None), Code::DtypeMismatch, "float32");
-        assert_refused(x.broadcast_to(&[2, 2, 3]).unwrap().put(&of(&[1]), 9, Some(1)), Code::InvalidArgument, "overlaps itself");
+        assert_refused(
+            x.broadcast_to(&[2, 2, 3]).unwrap().put(&of(&[1]), 9, Some(1)),
+            Code::InvalidArgument,
+            "overlaps itself",
+        );
         assert_eq!(x.read::<i8>().await.unwrap(), [1, 2, 3, 4, 5, 6]);
     }
 }

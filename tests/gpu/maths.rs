@@ -87,8 +87,16 @@ gpu_tests! {
         let gpu = gpu().await;
         for dtype in REAL {
             let y = mirror(&gpu, hard_values(dtype), dtype);
-            let x = Mirrored { source: y.source.broadcast_to(&[y.source.size(); 2]).unwrap(), array: y.array.broadcast_to(&[y.array.items.len(); 2]) }.permute(&[1, 0]);
-            let ops = if dtype == DType::Bool { &[Eq, Ne, Lt, Le, Gt, Ge, And, Or, Xor][..] } else { &[Eq, Ne, Lt, Le, Gt, Ge] };
+            let x = Mirrored {
+                source: y.source.broadcast_to(&[y.source.size(); 2]).unwrap(),
+                array: y.array.broadcast_to(&[y.array.items.len(); 2]),
+            }
+            .permute(&[1, 0]);
+            let ops = if dtype == DType::Bool {
+                &[Eq, Ne, Lt, Le, Gt, Ge, And, Or, Xor][..]
+            } else {
+                &[Eq, Ne, Lt, Le, Gt, Ge]
+            };
             check_all(&gpu, ops.iter().map(|&op| x.binary(op, &y)).collect(), &format!("{ops:?} of {dtype}")).await;
         }
     }
@@ -96,9 +104,20 @@ gpu_tests! {
     async fn logic_and_shifts_by_every_count() {
         let gpu = gpu().await;
         for dtype in INTEGERS {
-            let counts = mirror(&gpu, line((-2..70).map(|count| bits(count, dtype)).chain(hard_values(dtype).items).chain([bits(1 << 32 | 1, dtype)]).collect()), dtype);
+            let counts = mirror(
+                &gpu,
+                line(
+                    (-2..70)
+                        .map(|count| bits(count, dtype))
+                        .chain(hard_values(dtype).items)
+                        .chain([bits(1 << 32 | 1, dtype)])
+                        .collect(),
+                ),
+                dtype,
+            );
             let values = hard_values(dtype);
-            let x = mirror(&gpu, values.broadcast_to(&[counts.array.items.len(), values.items.len()]), dtype).permute(&[1, 0]);
+            let x = mirror(&gpu, values.broadcast_to(&[counts.array.items.len(), values.items.len()]), dtype)
+                .permute(&[1, 0]);
             let ops = [And, Or, Xor, ShiftLeft, ShiftRight];
             check_all(&gpu, ops.map(|op| x.binary(op, &counts)).into(), &format!("{ops:?} of {dtype}")).await;
         }
@@ -123,9 +142,18 @@ gpu_tests! {
                     let expected = widened(&x.array, dtype).map(|x| {
                         let (x, result) = (real(x), real(reference::unary(op, x, DType::Float64)));
                         let is_exact = matches!(op, Floor | Ceil | Round) || is_special(x);
-                        if is_exact { Allowed::computed(rounded(result, dtype), dtype) } else { Allowed::near(result, slack(op, x, result), dtype) }
+                        if is_exact {
+                            Allowed::computed(rounded(result, dtype), dtype)
+                        } else {
+                            Allowed::near(result, slack(op, x, result), dtype)
+                        }
                     });
-                    assert_allowed(&x.source.unary(op).unwrap(), &expected, &format!("{op:?} of {dtype} on {kernels:?}")).await;
+                    assert_allowed(
+                        &x.source.unary(op).unwrap(),
+                        &expected,
+                        &format!("{op:?} of {dtype} on {kernels:?}"),
+                    )
+                    .await;
                 }
             }
         }
@@ -133,18 +161,48 @@ gpu_tests! {
 
     async fn powers_have_the_special_cases_of_c() {
         let gpu = gpu().await;
-        let sizes = [0.0, 1e-4, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 7.0, 10.25, 255.0, 16777215.0, 3e9, 1e30, f64::INFINITY, f64::NAN];
+        let sizes = [
+            0.0,
+            1e-4,
+            0.3,
+            0.5,
+            1.0,
+            1.5,
+            2.0,
+            3.0,
+            7.0,
+            10.25,
+            255.0,
+            16777215.0,
+            3e9,
+            1e30,
+            f64::INFINITY,
+            f64::NAN,
+        ];
         for dtype in FLOATS {
             let values = line(sizes.iter().flat_map(|size| [rounded(*size, dtype), rounded(-size, dtype)]).collect());
             let (tensor, wide) = (upload(&gpu, &values, dtype), widened(&values, dtype).items);
             let expected = Array::from_fn(&[wide.len(); 2], |at| {
-                let (x, y, result) = (real(wide[at[0]]), real(wide[at[1]]), real(reference::binary(Pow, wide[at[0]], wide[at[1]], DType::Float64)));
+                let (x, y, result) = (
+                    real(wide[at[0]]),
+                    real(wide[at[1]]),
+                    real(reference::binary(Pow, wide[at[0]], wide[at[1]], DType::Float64)),
+                );
                 // WGSL's power is exp2(y · log2(x)).
                 let relative = 1e-6 * (1.0 + y.abs() * (1.0 + x.abs().log2().abs()));
                 let is_exact = is_special(x) || is_special(y) || x.abs() == 1.0;
-                if is_exact { Allowed::computed(rounded(result, dtype), dtype) } else { Allowed::near(result, result.abs() * relative.min(0.01), dtype) }
+                if is_exact {
+                    Allowed::computed(rounded(result, dtype), dtype)
+                } else {
+                    Allowed::near(result, result.abs() * relative.min(0.01), dtype)
+                }
             });
-            assert_allowed(&tensor.unsqueeze(1).unwrap().pow(&tensor).unwrap(), &expected, &format!("{dtype}, {} to a row", wide.len())).await;
+            assert_allowed(
+                &tensor.unsqueeze(1).unwrap().pow(&tensor).unwrap(),
+                &expected,
+                &format!("{dtype}, {} to a row", wide.len()),
+            )
+            .await;
         }
     }
 

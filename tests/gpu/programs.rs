@@ -43,7 +43,11 @@ gpu_tests! {
             (0..runs).for_each(|_| program.run().unwrap());
             let expected = consume(&plain, &plain.from_slice(&bytes, x.shape()).unwrap()).unwrap();
             for (got, expected) in program.result().iter().zip(expected) {
-                assert_same(&got.read_bytes().await.unwrap(), &expected.read_bytes().await.unwrap(), &format!("{got:?}, seed {seed}"));
+                assert_same(
+                    &got.read_bytes().await.unwrap(),
+                    &expected.read_bytes().await.unwrap(),
+                    &format!("{got:?}, seed {seed}"),
+                );
             }
             gpu.compiled().await.unwrap();
         }

@@ -73,7 +73,10 @@ gpu_tests! {
     async fn extremes_and_truths() {
         for mut case in cases(13).await {
             let (shape, dtype) = (case.lines(), REAL[case.seed as usize % 13]);
-            let (reduction, draw) = (case.one_of(&[Min, Min, Max, Max, Any, All]), case.one_of(&[Draw::Specials, Draw::Sparse, Draw::Bits]));
+            let (reduction, draw) = (
+                case.one_of(&[Min, Min, Max, Max, Any, All]),
+                case.one_of(&[Draw::Specials, Draw::Sparse, Draw::Bits]),
+            );
             let x = case.source(&shape, dtype, draw);
             check_reduction(&mut case, reduction, &x, None).await;
         }
@@ -105,8 +108,14 @@ gpu_tests! {
 
     async fn empty_axes_follow_numpy() {
         let gpu = gpu().await;
-        let x = Mirrored { source: gpu.zeros(&[3, 0], DType::Float32).unwrap().lazy(), array: Array { shape: vec![3, 0], items: vec![] } };
-        for (reduction, axes) in Reduction::ALL.into_iter().flat_map(|reduction| [&[0][..], &[1], &[0, 1], &[]].map(|axes| (reduction, axes))) {
+        let x = Mirrored {
+            source: gpu.zeros(&[3, 0], DType::Float32).unwrap().lazy(),
+            array: Array { shape: vec![3, 0], items: vec![] },
+        };
+        for (reduction, axes) in Reduction::ALL
+            .into_iter()
+            .flat_map(|reduction| [&[0][..], &[1], &[0, 1], &[]].map(|axes| (reduction, axes)))
+        {
             let result = x.source.reduce(reduction, Some(&signed(axes)), Default::default());
             if matches!(reduction, Min | Max) && axes.contains(&1) {
                 assert_refused(result, Code::InvalidDimensions, "[3, 0]");
@@ -124,17 +133,21 @@ gpu_tests! {
 
     async fn float_sums_have_the_same_bits_on_any_kernels_and_every_run() {
         let gpus = [gpu_running(Kernels::General, TUNED).await, gpu_with(TUNED).await];
-        let shapes: [(&[usize], i64); 6] = [(&[40_001], 0), (&[5, 4099], 1), (&[4099, 5], 0), (&[700, 24], 1), (&[64, 256], 0), (&[9, 130, 12], 1)];
+        let shapes: [(&[usize], i64); 6] =
+            [(&[40_001], 0), (&[5, 4099], 1), (&[4099, 5], 0), (&[700, 24], 1), (&[64, 256], 0), (&[9, 130, 12], 1)];
         for (seed, (shape, axis)) in (0..seeds(6)).zip(shapes.into_iter().cycle()) {
             let mut results = Vec::new();
             for gpu in gpus.iter().chain(&gpus) {
-                let (rng, dtype) = (&mut Rng::with_seed(seed), if seed % 5 == 4 { DType::Float16 } else { DType::Float32 });
+                let (rng, dtype) =
+                    (&mut Rng::with_seed(seed), if seed % 5 == 4 { DType::Float16 } else { DType::Float32 });
                 let values = Draw::Spread.array(rng, shape, dtype);
                 let x = place_values(gpu, rng, &values, dtype).view.source;
                 let sum = x.sum(Some(&[axis]), Default::default()).unwrap().read_bytes().await.unwrap();
                 results.push([sum, x.cumsum(Some(axis), None, None).unwrap().read_bytes().await.unwrap()].concat());
             }
-            results.iter().for_each(|result| assert_same(result, &results[0], &format!("seed {seed}, {shape:?} along {axis}")));
+            results
+                .iter()
+                .for_each(|result| assert_same(result, &results[0], &format!("seed {seed}, {shape:?} along {axis}")));
         }
     }
 
@@ -147,9 +160,12 @@ gpu_tests! {
             (gpu.constant(0.1, &[1 << 25], DType::Float32).unwrap(), f64::from(0.1f32) * f64::from(1 << 25)),
         ];
         for (x, exact) in sources {
-            let sum = async |x: &restride::Source, axis| x.sum(Some(&[axis]), Default::default()).unwrap().read::<f32>().await.unwrap();
+            let sum = async |x: &restride::Source, axis| {
+                x.sum(Some(&[axis]), Default::default()).unwrap().read::<f32>().await.unwrap()
+            };
             let (whole, columns) = (sum(&x, 0).await, sum(&x.reshape(&[-1, 2]).unwrap(), 0).await);
-            let last = x.cumsum(None, None, None).unwrap().slice(&[Slice::Index(-1)]).unwrap().read::<f32>().await.unwrap();
+            let last =
+                x.cumsum(None, None, None).unwrap().slice(&[Slice::Index(-1)]).unwrap().read::<f32>().await.unwrap();
             for (got, what) in [(whole[0], "sum"), (columns[0] + columns[1], "columns"), (last[0], "cumsum")] {
                 assert!((f64::from(got) / exact - 1.0).abs() < 1e-5, "{what} is {got}, not {exact}");
             }
@@ -198,6 +214,10 @@ gpu_tests! {
         assert_refused(of(DType::Int8).sum(Some(&[2]), plain()), Code::InvalidArgument, "2");
         assert_refused(of(DType::Int8).sum(Some(&[1, -1]), plain()), Code::InvalidArgument, "1");
         assert_refused(of(DType::Int8).cumsum(Some(1), None, Some(&of(DType::Int8))), Code::DtypeMismatch, "int64");
-        assert_refused(of(DType::Int8).max(Some(&[1]), ReduceOptions { out: Some(&of(DType::Int8)), ..plain() }), Code::InvalidDimensions, "[2]");
+        assert_refused(
+            of(DType::Int8).max(Some(&[1]), ReduceOptions { out: Some(&of(DType::Int8)), ..plain() }),
+            Code::InvalidDimensions,
+            "[2]",
+        );
     }
 }

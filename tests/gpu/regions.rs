@@ -46,13 +46,17 @@ gpu_tests! {
     async fn a_region_is_written_and_read_and_nothing_else_changes() {
         for mut case in cases(10).await {
             let (format, dtype, channels) = FORMATS[case.seed as usize % 5];
-            let (dimension, depth) = case.one_of(&[(TextureDimension::D2, 1), (TextureDimension::D2, 3), (TextureDimension::D3, 6)]);
+            let (dimension, depth) =
+                case.one_of(&[(TextureDimension::D2, 1), (TextureDimension::D2, 3), (TextureDimension::D3, 6)]);
             let texture = texture(&case.gpu, [case.rng.u32(4..70), case.rng.u32(4..12), depth], dimension, format);
-            let mut levels: Vec<Array<u128>> = (0..3).map(|level| {
-                let size = texture.size().mip_level_size(level, dimension);
-                let shape = [size.depth_or_array_layers as usize, size.height as usize, size.width as usize, channels];
-                Array::from_fn(&shape[usize::from(depth == 1)..], |_| 0)
-            }).collect();
+            let mut levels: Vec<Array<u128>> = (0..3)
+                .map(|level| {
+                    let size = texture.size().mip_level_size(level, dimension);
+                    let shape =
+                        [size.depth_or_array_layers as usize, size.height as usize, size.width as usize, channels];
+                    Array::from_fn(&shape[usize::from(depth == 1)..], |_| 0)
+                })
+                .collect();
 
             for level in [0, 1, 0, 2] {
                 let (region, first, shape) = part(&mut case, &levels[level].shape, level);
@@ -62,19 +66,29 @@ gpu_tests! {
                 let given = Region { size: region.size.filter(|_| !is_implied), ..region };
                 written.source.write_texture_region(&texture, given).unwrap_or_else(|error| panic!("{case}: {error}"));
                 levels[level] = Array::from_fn(&levels[level].shape, |index| {
-                    let within: Vec<usize> = index.iter().zip(&first).map(|(i, first)| i.wrapping_sub(*first)).collect();
+                    let within: Vec<usize> =
+                        index.iter().zip(&first).map(|(i, first)| i.wrapping_sub(*first)).collect();
                     let is_inside = within.iter().zip(&shape).all(|(i, extent)| i < extent);
                     if is_inside { written.array.at(&within) } else { levels[level].at(index) }
                 });
             }
 
             for (level, texels) in levels.iter().enumerate() {
-                let whole = case.gpu.from_texture_region(&texture, Region { mip_level: level as u32, ..Default::default() }, None);
-                assert_reads(&whole.unwrap(), texels, &format!("{case}: level {level} of {format:?} {dimension:?}")).await;
+                let whole = case.gpu.from_texture_region(
+                    &texture,
+                    Region { mip_level: level as u32, ..Default::default() },
+                    None,
+                );
+                assert_reads(&whole.unwrap(), texels, &format!("{case}: level {level} of {format:?} {dimension:?}"))
+                    .await;
                 let (region, first, shape) = part(&mut case, &texels.shape, level);
                 let mut out = case.view(&shape, dtype, Draw::Bits);
-                case.gpu.from_texture_region(&texture, region, Some(&out.view.source)).unwrap_or_else(|error| panic!("{case}: {error}"));
-                out.expect(&Array::from_fn(&shape, |index| texels.at(&index.iter().zip(&first).map(|(i, first)| i + first).collect::<Vec<_>>())));
+                case.gpu
+                    .from_texture_region(&texture, region, Some(&out.view.source))
+                    .unwrap_or_else(|error| panic!("{case}: {error}"));
+                out.expect(&Array::from_fn(&shape, |index| {
+                    texels.at(&index.iter().zip(&first).map(|(i, first)| i + first).collect::<Vec<_>>())
+                }));
                 out.assert_intact(&format!("{case}: {shape:?} from {first:?} of level {level}")).await;
             }
         }
@@ -85,7 +99,13 @@ gpu_tests! {
         let texture = texture(&gpu, [8, 4, 1], TextureDimension::D2, TextureFormat::R8Unorm);
         let ones = gpu.constant(1, &[2, 3, 1], DType::Uint8).unwrap();
         let at = |origin, mip_level| Region { origin, size: Some([3, 2, 1]), mip_level };
-        for (region, code) in [(at([6, 0, 0], 0), Code::OutOfBounds), (at([2, 0, 0], 1), Code::OutOfBounds), (at([0, 0, 1], 0), Code::OutOfBounds), (at([0, -1, 0], 0), Code::OutOfBounds), (at([0; 3], 3), Code::OutOfBounds)] {
+        for (region, code) in [
+            (at([6, 0, 0], 0), Code::OutOfBounds),
+            (at([2, 0, 0], 1), Code::OutOfBounds),
+            (at([0, 0, 1], 0), Code::OutOfBounds),
+            (at([0, -1, 0], 0), Code::OutOfBounds),
+            (at([0; 3], 3), Code::OutOfBounds),
+        ] {
             assert_refused(ones.write_texture_region(&texture, region), code, "");
             assert_refused(gpu.from_texture_region(&texture, region, None), code, "");
         }

@@ -177,13 +177,22 @@ gpu_tests! {
         for mut case in cases(6).await {
             // One result's taps must fit one binding.
             let long = if case.has_tiny_limits() { 150 } else { case.most_elements / 4 };
-            let mut sizes = case.one_of(&[[[2, long], [1, 1]], [[long, 1], [2, 3]], [[1, 1], [1, long]], [[40, 50], [1, 1]]]);
+            let mut sizes =
+                case.one_of(&[[[2, long], [1, 1]], [[long, 1], [2, 3]], [[1, 1], [1, long]], [[40, 50], [1, 1]]]);
             if case.rng.bool() {
                 sizes.iter_mut().for_each(|size| size.reverse());
             }
             let (dtype, filter) = (case.one_of(&BLENDED[2..4]), case.one_of(&BLENDING));
-            let image = Image { pixels: case.view(&[sizes[0][0], sizes[0][1], 3], dtype, Draw::Spread).mirrored(), axes: [0, 1] };
-            check_resize(&mut case, &image, Resize { size: sizes[1], axes: [0, 1], filter, antialias: true, region: None }).await;
+            let image = Image {
+                pixels: case.view(&[sizes[0][0], sizes[0][1], 3], dtype, Draw::Spread).mirrored(),
+                axes: [0, 1],
+            };
+            check_resize(
+                &mut case,
+                &image,
+                Resize { size: sizes[1], axes: [0, 1], filter, antialias: true, region: None },
+            )
+            .await;
         }
     }
 
@@ -201,7 +210,11 @@ gpu_tests! {
             let mut values = random_array(&mut Rng::with_seed(1), &[50, 70], DType::Uint8);
             let (x, region) = (upload(&gpu, &values, DType::Uint8), Some([10.0, 0.0, 40.0, 50.0]));
             x.resize([50, 70], ResizeOptions { region, ..Default::default() }, Some(&x)).unwrap();
-            values = reference::resize(&values, DType::Uint8, &Resize { size: [50, 70], axes: [0, 1], filter: Filter::Bilinear, antialias: true, region });
+            values = reference::resize(
+                &values,
+                DType::Uint8,
+                &Resize { size: [50, 70], axes: [0, 1], filter: Filter::Bilinear, antialias: true, region },
+            );
             assert_reads(&x, &values, "resized").await;
 
             let mirror = [[[-1f32, 0.0, 70.25], [0.0, -1.0, 50.0]]];
@@ -217,16 +230,35 @@ gpu_tests! {
         let (of, plain) = (|shape: &[i64], dtype| gpu.zeros(shape, dtype).unwrap(), ResizeOptions::default);
         let (x, matrices) = (of(&[4, 6], DType::Uint8), of(&[1, 2, 3], DType::Float32));
         assert_eq!(of(&[0, 4, 6], DType::Uint8).resize([2, 3], plain(), None).unwrap().shape(), [0, 2, 3]);
-        assert_eq!(x.warp(&of(&[0, 2, 3], DType::Float32), [2, 3], Default::default(), None).unwrap().shape(), [0, 2, 3]);
+        assert_eq!(
+            x.warp(&of(&[0, 2, 3], DType::Float32), [2, 3], Default::default(), None).unwrap().shape(),
+            [0, 2, 3]
+        );
         for region in [[0.0, 0.0, 7.0, 4.0], [-1.0, 0.0, 6.0, 4.0], [2.0, 0.0, 2.0, 4.0], [0.0, f64::NAN, 6.0, 4.0]] {
-            assert_refused(x.resize([2, 2], ResizeOptions { region: Some(region), ..plain() }, None), Code::OutOfBounds, "box");
+            assert_refused(
+                x.resize([2, 2], ResizeOptions { region: Some(region), ..plain() }, None),
+                Code::OutOfBounds,
+                "box",
+            );
         }
         assert_refused(x.resize([2, 2], ResizeOptions { axes: [1, -1], ..plain() }, None), Code::InvalidArgument, "1");
         assert_refused(x.resize([-2, 2], plain(), None), Code::InvalidDimensions, "-2");
         assert_refused(of(&[0, 6], DType::Uint8).resize([2, 2], plain(), None), Code::InvalidDimensions, "0");
         assert_refused(of(&[4, 6], DType::Int32).resize([2, 2], plain(), None), Code::Unsupported, "int32");
-        assert_refused(x.warp(&of(&[1, 3, 3], DType::Float32), [2, 2], Default::default(), None), Code::InvalidDimensions, "[1, 3, 3]");
-        assert_refused(x.warp(&of(&[1, 2, 3], DType::Float16), [2, 2], Default::default(), None), Code::DtypeMismatch, "float16");
-        assert_refused(x.warp(&matrices, [2, 2], WarpOptions { filter: Filter::Bicubic, ..Default::default() }, None), Code::InvalidArgument, "bicubic");
+        assert_refused(
+            x.warp(&of(&[1, 3, 3], DType::Float32), [2, 2], Default::default(), None),
+            Code::InvalidDimensions,
+            "[1, 3, 3]",
+        );
+        assert_refused(
+            x.warp(&of(&[1, 2, 3], DType::Float16), [2, 2], Default::default(), None),
+            Code::DtypeMismatch,
+            "float16",
+        );
+        assert_refused(
+            x.warp(&matrices, [2, 2], WarpOptions { filter: Filter::Bicubic, ..Default::default() }, None),
+            Code::InvalidArgument,
+            "bicubic",
+        );
     }
 }

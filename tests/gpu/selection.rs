@@ -58,11 +58,17 @@ gpu_tests! {
             let draw = case.one_of(&[Draw::Specials, Draw::Sparse]);
             let (x, fill) = (case.source(&shape, dtype, draw), case.one_of(&[0, -1, i32::MIN]));
             let (length, count) = (x.array.items.len(), reference::flatnonzero(&x.array.items, dtype, 0, 0).1);
-            let size = case.one_of(&[None, None, Some(0), Some(count / 2), Some(count), Some(count + 1), Some(length + 700)]);
+            let size =
+                case.one_of(&[None, None, Some(0), Some(count / 2), Some(count), Some(count + 1), Some(length + 700)]);
             let what = format!("{case}: {size:?} of {:?}", x.source);
             let found = case.perform(2, &what, || x.source.flatnonzero(size.map(|size| size as i64), fill));
             let positions = reference::flatnonzero(&x.array.items, dtype, size.unwrap_or(length), fill.into()).0;
-            assert_reads(&found.0, &line(positions.iter().map(|&position| bits(position, DType::Int32)).collect()), &what).await;
+            assert_reads(
+                &found.0,
+                &line(positions.iter().map(|&position| bits(position, DType::Int32)).collect()),
+                &what,
+            )
+            .await;
             assert_reads(&found.1, &line(vec![count as u128]).reshape(&[]), &format!("{what}, count")).await;
         }
     }
