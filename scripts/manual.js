@@ -4,7 +4,7 @@ import { Marked } from 'marked';
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
 /** GitHub's anchor for a heading, which the pages' links use. @param {string} heading */
-const anchorOf = (heading) =>
+export const anchorOf = (heading) =>
   heading
     .toLowerCase()
     .replace(/[^\p{L}\p{N} _-]/gu, '')

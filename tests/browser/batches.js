@@ -1,6 +1,6 @@
 // How many submits, dispatches and uploads the work takes, and that saving them changes no result.
 
-import { each, equal, iota, nextTask, ok, rejects, seeded, spy, throws } from './support.js';
+import { appBuffer, each, equal, iota, nextTask, ok, rejects, seeded, spy, throws } from './support.js';
 
 /** Counts what `work` asks of the GPU, up to a flush after it. */
 function traffic(gpu, work) {
@@ -28,9 +28,6 @@ function traffic(gpu, work) {
   }
   return counts;
 }
-
-const appBuffer = ({ device }) =>
-  device.createBuffer({ size: 16, usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST });
 
 /** Each tensor becomes the one before it, plus 1. */
 function relay(tensors) {

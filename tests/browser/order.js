@@ -1,19 +1,12 @@
 // Work happens in the order of its calls, and leaves its neighbours alone.
 
-import { each, equal, iota, open, pixelsOf } from './support.js';
-
-function ownBuffer({ device }, data) {
-  const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
-  const buffer = device.createBuffer({ size: data.byteLength, usage });
-  device.queue.writeBuffer(buffer, 0, data);
-  return buffer;
-}
+import { appBuffer, each, equal, iota, open, pixelsOf } from './support.js';
 
 export async function aWriteThroughANewWrapComesAfterWorkOnADisposedOne(gpu) {
   // Small writes are staged, and large ones go straight to the queue.
   for (const length of [4, 100_000]) {
     const filled = (value) => new Float32Array(length).fill(value);
-    for (const buffer of [ownBuffer(gpu, filled(1)), gpu.from(filled(1)).buffer]) {
+    for (const buffer of [appBuffer(gpu, filled(1)), gpu.from(filled(1)).buffer]) {
       for (const [k, consume] of [(w) => w.copy(), (w) => w.flip().copy(), (w) => w.add(0).copy()].entries()) {
         const y = gpu.batch(() => {
           const w = gpu.wrap(buffer, { shape: [length] });
@@ -33,7 +26,7 @@ export async function aWriteThroughANewWrapComesAfterWorkOnADisposedOne(gpu) {
 }
 
 export async function aWriteThroughANewWrapComesAfterAStoreThroughADisposedOne(gpu) {
-  const buffer = ownBuffer(gpu, new Float32Array(2));
+  const buffer = appBuffer(gpu, new Float32Array(2));
   gpu.batch(() => {
     gpu.wrap(buffer).set(gpu.constant(1)).dispose();
     gpu.wrap(buffer).slice('1:').write([2]);

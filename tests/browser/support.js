@@ -60,6 +60,14 @@ export const rejects = async (promise, code, ...naming) =>
 
 export const iota = (gpu, shape, dtype = 'int32') => gpu.counting(0, { shape, dtype }).copy();
 
+/** A buffer that restride did not make. */
+export function appBuffer({ device }, data = new Int32Array(4)) {
+  const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
+  const buffer = device.createBuffer({ size: data.byteLength, usage });
+  device.queue.writeBuffer(buffer, 0, data);
+  return buffer;
+}
+
 export const defaultDevice = async () => (await navigator.gpu.requestAdapter()).requestDevice();
 
 /** A context on a borrowed device with WebGPU's default limits, and the errors that it has reported. */

@@ -3,29 +3,12 @@
 
 import { build } from 'esbuild';
 import assert from 'node:assert/strict';
-import {
-  copyFileSync,
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { after, before, describe, test } from 'node:test';
-import { launch, serve } from '../../scripts/browser.js';
+import { before, describe, test } from 'node:test';
+import { anchorOf } from '../../scripts/manual.js';
+import { chosen, describeInBrowsers, pageFolder } from './pages.js';
 
-/** All of the names, or those that a variable of the environment lists. */
-function chosen(variable, names) {
-  const wanted = process.env[variable]?.split(',') ?? names;
-  for (const name of wanted) assert.ok(names.includes(name), `${variable} must list some of ${names}, not ${name}`);
-  return wanted;
-}
-
-const browsers = chosen('ONLY_BROWSERS', ['chromium', 'firefox']);
 const suites = chosen(
   'ONLY_SUITES',
   readdirSync('tests/browser')
@@ -36,10 +19,7 @@ const suites = chosen(
 /** These make each call once, so by default they would meet only the general kernels. */
 const ALSO_TUNED = ['pitfalls.js'];
 
-// A folder for each run, so that several may go on at once.
-mkdirSync('build', { recursive: true });
-const OUT = mkdtempSync('build/browser-tests-');
-process.on('exit', () => rmSync(OUT, { recursive: true }));
+const OUT = pageFolder();
 
 const blocksOf = (path) => [...readFileSync(path, 'utf8').matchAll(/^```js\n(.*?)^```$/gms)].map(([, code]) => code);
 
@@ -79,7 +59,6 @@ const { metafile } = await build({
     },
   ],
 });
-writeFileSync(`${OUT}/index.html`, '<!doctype html><link rel="icon" href="data:,">');
 cpSync('tests/browser/media', OUT, { recursive: true });
 for (const file of readdirSync('node_modules/onnxruntime-web/dist').filter((name) => name.includes('.asyncify.'))) {
   copyFileSync(`node_modules/onnxruntime-web/dist/${file}`, `${OUT}/${file}`);
@@ -110,17 +89,12 @@ describe('the manual', () => {
 
   test('links only to files and headings that exist', () => {
     const proseOf = (path) => readFileSync(path, 'utf8').replace(/^```.*?^```$/gms, '');
-    const anchorOf = ([, heading]) =>
-      heading
-        .toLowerCase()
-        .replace(/[^\w -]/g, '')
-        .replaceAll(' ', '-');
+    const anchorsIn = (path) => [...proseOf(path).matchAll(/^#+ (.*)$/gm)].map(([, heading]) => anchorOf(heading));
     for (const page of pages) {
       for (const [link, file, anchor] of proseOf(page).matchAll(/\]\(([\w./-]*)(?:#([\w-]+))?\)/g)) {
         const target = file ? join(dirname(page), file) : page;
         assert.ok(existsSync(target), `${page}: ${link}`);
-        if (anchor)
-          assert.ok([...proseOf(target).matchAll(/^#+ (.*)$/gm)].map(anchorOf).includes(anchor), `${page}: ${link}`);
+        if (anchor) assert.ok(anchorsIn(target).includes(anchor), `${page}: ${link}`);
       }
     }
   });
@@ -137,25 +111,15 @@ async function runInPage(suite, name, kernels) {
   }
 }
 
-describe('in a browser', { concurrency: true }, () => {
-  for (const browserName of browsers) {
-    describe(browserName, { concurrency: false }, () => {
-      let server, browser, page;
-      before(async () => {
-        [server, browser] = [await serve(OUT), await launch(browserName)];
-        page = await browser.newPage();
-      });
-      after(() => (server.close(), browser.close()));
-      for (const suite of suites) {
-        describe(suite, () => {
-          before(() => page.goto(server.url));
-          for (const name of metafile.outputs[`${OUT}/${suite}`].exports) {
-            const add = (title, kernels) =>
-              test(title, { timeout: 180_000 }, () => page.evaluate(runInPage, suite, name, kernels));
-            add(name, 'auto');
-            if (ALSO_TUNED.includes(suite)) add(`${name}, tuned`, 'tuned');
-          }
-        });
+describeInBrowsers('in a browser', OUT, (tab) => {
+  for (const suite of suites) {
+    describe(suite, () => {
+      before(tab.reload);
+      for (const name of metafile.outputs[`${OUT}/${suite}`].exports) {
+        const add = (title, kernels) =>
+          test(title, { timeout: 180_000 }, () => tab.page.evaluate(runInPage, suite, name, kernels));
+        add(name, 'auto');
+        if (ALSO_TUNED.includes(suite)) add(`${name}, tuned`, 'tuned');
       }
     });
   }

@@ -2,17 +2,13 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { after, before, describe, test } from 'node:test';
-import { launch, serve } from '../../scripts/browser.js';
+import { cpSync, readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { describeInBrowsers, pageFolder } from './pages.js';
 
-mkdirSync('build', { recursive: true });
-const OUT = mkdtempSync('build/pillow-');
-process.on('exit', () => rmSync(OUT, { recursive: true }));
-
+const OUT = pageFolder();
 execFileSync('python3', ['tests/package/pillow/cases.py', OUT]);
 cpSync('dist', `${OUT}/dist`, { recursive: true });
-writeFileSync(`${OUT}/index.html`, '<!doctype html><link rel="icon" href="data:,">');
 const groups = JSON.parse(readFileSync(`${OUT}/cases.json`, 'utf8'));
 
 /** Runs in the page, and describes each case whose result is not Python's. */
@@ -38,18 +34,7 @@ async function differences(cases) {
   return found.flat();
 }
 
-describe('beside Python', { concurrency: true }, () => {
-  for (const browserName of process.env.ONLY_BROWSERS?.split(',') ?? ['chromium', 'firefox']) {
-    describe(browserName, { concurrency: false }, () => {
-      let server, browser, page;
-      before(async () => {
-        [server, browser] = [await serve(OUT), await launch(browserName)];
-        page = await browser.newPage();
-        await page.goto(server.url);
-      });
-      after(() => (server.close(), browser.close()));
-      for (const [title, cases] of Object.entries(groups))
-        test(title, { timeout: 180_000 }, async () => assert.deepEqual(await page.evaluate(differences, cases), []));
-    });
-  }
+describeInBrowsers('beside Python', OUT, (tab) => {
+  for (const [title, cases] of Object.entries(groups))
+    test(title, { timeout: 180_000 }, async () => assert.deepEqual(await tab.page.evaluate(differences, cases), []));
 });
