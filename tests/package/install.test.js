@@ -53,19 +53,22 @@ const tool = (name) => join(apps, 'node_modules/.bin', name);
 const browser = await launch('chromium');
 after(() => browser.close().then(() => rmSync(root, { recursive: true })));
 
-async function expectTitle(url, title) {
-  const page = await browser.newPage();
+/** Bundlers emit the .wasm file for service workers. A page has it inside the JavaScript, and must not fetch it too. */
+async function expectTitle(url, title, wasmFetches = 0) {
+  const [page, fetched] = [await browser.newPage(), []];
+  page.on('request', (request) => request.url().includes('.wasm') && fetched.push(request.url()));
   await page.goto(url);
   await page.waitForFunction('document.title', { timeout: 90_000 });
   assert.equal(await page.title(), title);
+  assert.equal(fetched.length, wasmFetches, `it fetched [${fetched}]`);
   await page.close();
 }
 
-const expectTranspose = (url) => expectTitle(url, '1,4,2,5,3,6');
+const expectTranspose = (url, wasmFetches) => expectTitle(url, '1,4,2,5,3,6', wasmFetches);
 
-async function fromFolder(folder, path = '') {
+async function fromFolder(folder, path = '', wasmFetches = 0) {
   const server = await serve(folder);
-  await expectTranspose(server.url + path).finally(server.close);
+  await expectTranspose(server.url + path, wasmFetches).finally(server.close);
 }
 
 async function fromServer(cwd, command, args, visit = expectTranspose) {
@@ -199,7 +202,7 @@ test('a plain module script, also with the wasm hosted apart', async () => {
     'hosted.js': hosted,
   });
   await fromFolder(apps, 'plain.html');
-  await fromFolder(apps, 'hosted.html');
+  await fromFolder(apps, 'hosted.html', 1);
 });
 
 test('npm installs the last commit from its git URL', async () => {
