@@ -2,7 +2,7 @@
 //
 // A thread owns RESULTS neighbouring lines, or shares them with other lanes and parts, which take
 // the blocks in turn. So whichever axis is the source's fastest, loads are wide and side by side.
-// The order of a float sum depends on RUN, BATCH and `block_step` alone, which both tiers share.
+// The order of a float sum depends on RUN and `block_step` alone, which both tiers share.
 
 fn run_thread(thread: u32, index: u32) {
     let line = i32(thread >> u32(LEVELS));
@@ -13,8 +13,6 @@ fn run_thread(thread: u32, index: u32) {
 
     var totals: Joined;
     for (var first = part_at(start) + lane; first < end; first += BATCH * block_step) {
-        // Some drivers zero a loop's variable only once.
-        var sums: Joined = array<Value, JOINED>();
         for (var k = 0; k < BATCH; k++) {
             // Past the end, load the last block again: a branch would keep the loads apart.
             let block = first + k * block_step;
@@ -24,13 +22,12 @@ fn run_thread(thread: u32, index: u32) {
             load_values(at, &values);
             let count = select(0, run_end - column_at(at), block < end);
             for (var r = 0; r < RESULTS; r++) {
+                var sum = NOTHING;
                 for (var v = 0; v < RUN; v++) {
-                    sums[r] = combine(sums[r], select(NOTHING, values[r * RUN + v], v * RAGGED < count));
+                    sum = combine(sum, select(NOTHING, values[r * RUN + v], v * RAGGED < count));
                 }
+                totals[r] = combine(totals[r], sum);
             }
-        }
-        for (var r = 0; r < RESULTS; r++) {
-            totals[r] = combine(totals[r], sums[r]);
         }
     }
     var before: Joined;

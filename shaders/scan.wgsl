@@ -32,6 +32,7 @@ fn run_thread(thread: u32, index: u32) {
                 }
             }
         }
+        // Some drivers zero a loop's variable only once.
         var before: Joined = array<Value, JOINED>();
         join_lanes(index, &totals, &before);
         for (var k = 0; k < JOINED; k++) {

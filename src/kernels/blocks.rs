@@ -151,10 +151,13 @@ impl<'a> Blocks<'a> {
             cut.outer.axes.iter().chain(&cut.block[1..stored[1].min(2) as usize]).filter(|axis| axis.extent > 1);
         let starts = moving.fold(piece.space.offsets[0] | stored[0] | vector, |bits, axis| bits | axis.strides[0]);
         let alignment = power_of_two_in(starts) * piece.width(0);
-        // Narrow stores do as well as wide ones where each is a whole row, since a warp's then lie side by side.
-        let is_spread = family == Family::Runs && run.strides[piece.task.main].abs() > 1;
-        let least =
-            if is_spread || family != Family::Blocks && stored[0] * piece.width(0) == alignment { 4 } else { 16 };
+        // Shorter stores pay where the other kernels would load each element apart, or compute it for two rows.
+        let is_one_store = stored[0] * piece.width(0) == alignment;
+        let least = match family {
+            Family::Runs if run.strides[piece.task.main].abs() > 1 || is_one_store && piece.task.terms.len() > 1 => 4,
+            Family::ShortAxis if is_one_store && piece.across().is_some() => 8,
+            _ => 16,
+        };
         let is_square = family == Family::Blocks;
         let family = if stored[0] / vector > 1 { Family::Staged } else { family };
         (alignment >= least).then_some(Blocks { piece, family, is_square, cut, copies, stored, alignment })
