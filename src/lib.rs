@@ -1,6 +1,6 @@
-//! Tensor copy, transpose and iterators on WebGPU: any layout change, in any dtype, bit-exact.
+//! Tensors on WebGPU: bit-exact layout changes in any dtype, maths, reductions and resizing.
 //!
-//! Every operation is `destination view ← source`. A [`Tensor`] is a view of a GPU buffer, and a
+//! Most operations are `destination view ← source`. A [`Tensor`] is a view of a GPU buffer, and a
 //! [`Source`] is anything with a value at each index. Sources are lazy, so a chain is one pass.
 //!
 //! ```

@@ -20,6 +20,7 @@ const MOST_PLANS: usize = 4096;
 const MOST_CACHED_COMMANDS: usize = 16;
 /// These hold GPU memory, and a box that moves makes a new one each frame.
 const MOST_PLANS_WITH_TABLES: usize = 32;
+const MOST_CACHED_TABLE_BYTES: usize = 2 << 20;
 /// Bounds the memory that the cache can hold.
 const LONGEST_KEY: usize = 4096;
 
@@ -78,7 +79,7 @@ impl PlanCache {
     }
 
     pub fn clear(&mut self) {
-        self.plans = FxHashMap::default();
+        (self.plans, self.with_tables) = Default::default();
     }
 
     /// What an operation settles on.
@@ -104,14 +105,17 @@ impl PlanCache {
         }
         let tiers =
             self.plan(job, operands, memories.iter().map(|memory| memory.identity).collect(), device, pipelines)?;
-        let is_cacheable = tiers.current.commands.len() <= MOST_CACHED_COMMANDS && self.key.0.len() <= LONGEST_KEY;
-        if is_cacheable && tiers.current.has_tables() {
+        let table_bytes = tiers.current.table_bytes();
+        let is_cacheable = table_bytes <= MOST_CACHED_TABLE_BYTES
+            && tiers.current.commands.len() <= MOST_CACHED_COMMANDS
+            && self.key.0.len() <= LONGEST_KEY;
+        if is_cacheable && table_bytes > 0 {
             self.with_tables.push_front(self.key.0.clone());
             self.with_tables.remove(MOST_PLANS_WITH_TABLES).and_then(|oldest| self.plans.remove(&oldest));
         }
         let tiers = Arc::new(Mutex::new(tiers));
         if self.plans.len() == MOST_PLANS {
-            self.plans.clear();
+            self.clear();
         }
         if is_cacheable {
             self.plans.insert(self.key.0.clone(), tiers.clone());

@@ -112,8 +112,11 @@ impl Prepared {
         Ok(requests.into_iter().enumerate().map(allocate).collect())
     }
 
-    pub fn has_tables(&self) -> bool {
-        self.temporaries.iter().any(|temporary| matches!(temporary, Temporary::Table(_)))
+    pub fn table_bytes(&self) -> usize {
+        self.temporaries
+            .iter()
+            .map(|temporary| if let Temporary::Table(words) = temporary { 4 * words.len() } else { 0 })
+            .sum()
     }
 
     pub fn pipelines(&self) -> impl Iterator<Item = &Arc<Pipeline>> {

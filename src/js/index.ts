@@ -1,5 +1,5 @@
 /**
- * Tensor copy, transpose and iterators on WebGPU: any layout change, in any dtype, bit-exact.
+ * Tensors on WebGPU: bit-exact layout changes in any dtype, maths, reductions and resizing.
  * @module
  */
 

@@ -146,6 +146,14 @@ impl Layout {
         self.strides.push(stride);
     }
 
+    /// As `unsqueeze`, also past the limit of the rank, which a plan's own axes may pass.
+    pub fn with_unit_axis(&self, axis: usize) -> Layout {
+        let mut result = self.clone();
+        result.shape.insert(axis, 1);
+        result.strides.insert(axis, 0);
+        result
+    }
+
     /// No axes yet, and the same offset.
     fn origin(&self) -> Layout {
         Layout { offset: self.offset, ..Layout::flat(&[]) }

@@ -17,16 +17,16 @@ use crate::source::{Expr, Extremum, Filter, Memory, Reduction, View};
 use fastrand::Rng;
 use std::collections::{BTreeSet, HashSet};
 
-fn tensor(id: i64, Outline { shape, dtype }: Outline) -> Expr {
+pub(super) fn tensor(id: i64, Outline { shape, dtype }: Outline) -> Expr {
     View::dense(Memory::padded(id, shape.iter().product::<i64>() * dtype.width()), dtype, &shape).expr()
 }
 
-fn produce(plan: &mut Plan, operation: impl Operation, source: &Expr) -> Result<()> {
+pub(super) fn produce(plan: &mut Plan, operation: impl Operation, source: &Expr) -> Result<()> {
     let dst = tensor(100, operation.outline(&[source])?);
     Fill(operation).record(plan, &[&dst, source])
 }
 
-fn produce_two(plan: &mut Plan, job: &dyn Job, [first, second]: [Outline; 2], source: &Expr) -> Result<()> {
+pub(super) fn produce_two(plan: &mut Plan, job: &dyn Job, [first, second]: [Outline; 2], source: &Expr) -> Result<()> {
     job.record(plan, &[&tensor(100, first), &tensor(101, second), source])
 }
 

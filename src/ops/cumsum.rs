@@ -25,11 +25,17 @@ fn check_countable(source: &Expr) -> Result<()> {
     Ok(())
 }
 
-/// The source with as many of its last axes merged as a view allows.
-fn in_long_lines(source: &Expr) -> Expr {
+/// Each line needs a carry, so lines shorter than this are worth a flat copy of a large source.
+const SHORT_LINE: i64 = 64;
+
+/// The source with as many of its last axes merged as a view allows, or else as one line.
+fn in_long_lines(plan: &mut Plan, source: &Expr) -> Expr {
     let merged =
         |kept: usize| source.reshape(&[&source.shape[..kept], &[source.shape[kept..].iter().product()]].concat()).ok();
-    (0..=source.shape.len()).find_map(merged).expect("an axis merges with none")
+    let lines = (0..=source.shape.len()).find_map(merged).expect("an axis merges with none");
+    let is_short = lines.shape[lines.shape.len() - 1] < SHORT_LINE && source.size() > SHORT_LINE << 10;
+    let is_far = plan.bindable_length(&lines, lines.shape.len() - 1) < SHORT_LINE;
+    if is_short || is_far { plan.flatten(source) } else { lines }
 }
 
 impl Operation for Cumsum {
@@ -48,7 +54,7 @@ impl Operation for Cumsum {
                 (sources[0].with_axis_last(axis)?, dst.expr().with_axis_last(axis)?)
             }
             None => {
-                let lines = in_long_lines(sources[0]);
+                let lines = in_long_lines(plan, sources[0]);
                 let dst = dst.expr().reshape(&lines.shape)?;
                 (lines, dst)
             }
@@ -84,8 +90,8 @@ impl Job for FlatNonzero {
         if source.size() == 0 {
             return plan.set(&count, &operands[1].scalar(0)?);
         }
-        let counted =
-            plan.compact(&indices, &in_long_lines(source).cast(DType::Bool)?.cast(DType::Uint32)?, self.fill)?;
+        let flags = in_long_lines(plan, &source.cast(DType::Bool)?);
+        let counted = plan.compact(&indices, &flags.cast(DType::Uint32)?, self.fill)?;
         plan.set(&count.reinterpret(DType::Uint32)?, &counted)
     }
 }

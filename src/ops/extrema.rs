@@ -7,7 +7,7 @@ use crate::error::{Result, ensure};
 use crate::layout::{Layout, resolve_axis};
 use crate::plan::{Fold, Plan};
 use crate::source::BinaryOp::{And, Maximum, Or};
-use crate::source::{Expr, Extremum, UnaryOp, View};
+use crate::source::{Expr, Extremum, UnaryOp, View, check_real};
 
 #[derive(Hash)]
 pub(crate) struct ArgExtremum {
@@ -30,7 +30,8 @@ impl ArgExtremum {
 impl Operation for ArgExtremum {
     fn outline(&self, sources: &[&Expr]) -> Result<Outline> {
         let ([kept, shape], count) = (self.shapes(sources[0])?, self.count(sources[0])?);
-        check_has_elements(if self.extremum == Extremum::Max { "argmax" } else { "argmin" }, sources[0], &kept)?;
+        check_real(if self.extremum == Extremum::Max { "argmax" } else { "argmin" }, sources[0].dtype())?;
+        check_has_elements(sources[0], &kept)?;
         ensure!(count < 1 << 30, LimitExceeded, "{count} elements are past the limit of 2^30 to compare");
         Ok(Outline { shape, dtype: DType::Int32 })
     }
@@ -53,7 +54,7 @@ impl Operation for ArgExtremum {
             key.with_tiebreak(&countdown)?
         };
         let finish = |best: &Expr| {
-            let counted = if fits_key { best.clone() } else { best.parts()?[1].clone() };
+            let counted = if fits_key { best.clone() } else { best.key_and_tiebreak()?[1].clone() };
             counted.unary(UnaryOp::Not)?.with_scalar(And, mask)?.cast(DType::Int32)
         };
         plan.reduce(

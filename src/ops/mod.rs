@@ -8,6 +8,8 @@ pub(crate) mod cumsum;
 pub(crate) mod draw;
 mod explain;
 pub(crate) mod extrema;
+#[cfg(test)]
+mod extremes;
 mod filters;
 pub(crate) mod histogram;
 pub(crate) mod host;

@@ -4,7 +4,7 @@ use super::{Operation, Outline};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
 use crate::layout::resolve_axes;
-use crate::plan::{Fold, Plan};
+use crate::plan::{Fold, Plan, VALUES_BEFORE_WIDENING};
 use crate::source::{BinaryOp, Expr, Extremum, Reduction, UnaryOp, View, check_real};
 
 #[derive(Hash)]
@@ -26,10 +26,10 @@ pub(super) fn reduced_shapes(shape: &[i64], axes: Option<&[i64]>, keep_dims: boo
 }
 
 /// Refuses to look for an extreme along an empty axis.
-pub(super) fn check_has_elements(name: &str, source: &Expr, kept: &[i64]) -> Result<()> {
+pub(super) fn check_has_elements(source: &Expr, kept: &[i64]) -> Result<()> {
     let is_empty = source.shape.iter().zip(kept).any(|(&extent, &kept)| extent < kept);
     ensure!(!is_empty, InvalidDimensions, "shape {:?} has no elements to compare; check its size first", source.shape);
-    check_real(name, source.dtype())
+    Ok(())
 }
 
 /// The dtype of a sum.
@@ -85,7 +85,7 @@ impl Operation for Reduce {
     fn outline(&self, sources: &[&Expr]) -> Result<Outline> {
         let [kept, shape] = reduced_shapes(&sources[0].shape, self.axes.as_deref(), self.keep_dims)?;
         if matches!(self.reduction, Reduction::Min | Reduction::Max) {
-            check_has_elements(self.reduction.name(), sources[0], &kept)?;
+            check_has_elements(sources[0], &kept)?;
         }
         Ok(Outline { shape, dtype: self.result_dtype(sources[0].dtype())? })
     }
@@ -109,7 +109,7 @@ impl Operation for Reduce {
                     true => total.cast(DType::Float32)?.with_scalar(BinaryOp::Div, count)?.cast(dtype),
                     false => total.cast(dtype),
                 };
-                let values = addends(source, added, count.min(1 << 20))?;
+                let values = addends(source, added, count.min(VALUES_BEFORE_WIDENING))?;
                 let widened = (added.width() == 8).then_some(added);
                 plan.reduce(dst, &values, Fold { op: BinaryOp::Add, finish: &finish, widened })
             }

@@ -21,7 +21,7 @@ impl Plan {
     }
 
     /// The most neighbours along an axis that are sure to fit a binding, with room for the other axes.
-    pub(super) fn bindable_length(&self, source: &Expr, axis: usize) -> i64 {
+    pub fn bindable_length(&self, source: &Expr, axis: usize) -> i64 {
         let large = source
             .nodes
             .iter()
@@ -29,6 +29,12 @@ impl Plan {
         let steps = large
             .flat_map(|node| node.layout.iter().map(|layout| layout.strides[axis].abs() * node.term.dtype.width()));
         steps.max().filter(|&step| step > 0).map_or(i64::MAX, |step| (self.limits.binding_bytes / 2 / step).max(1))
+    }
+
+    /// The longest of a shape's axes, if a temporary of so many bytes is too large and halving that axis helps.
+    pub(super) fn axis_to_shrink(&self, bytes: i64, shape: &[i64]) -> Option<usize> {
+        let longest = (0..shape.len()).max_by_key(|&axis| shape[axis]);
+        longest.filter(|&axis| shape[axis] > 1 && bytes > self.limits.buffer_bytes / 4)
     }
 
     /// A consumer is tuned only for a source that repays a kernel of its own.

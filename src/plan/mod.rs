@@ -15,7 +15,7 @@ mod split;
 mod staging;
 
 pub(crate) use choose::Tuning;
-pub(crate) use reduce::Fold;
+pub(crate) use reduce::{Fold, VALUES_BEFORE_WIDENING};
 pub(crate) use resample::Taps;
 
 use crate::dtype::DType;
@@ -24,7 +24,7 @@ use crate::kernels::Task;
 use crate::layout::Layout;
 use crate::limits::Limits;
 use crate::recording::{Command, Dispatch, Recording, Temporary};
-use crate::source::{Expr, View};
+use crate::source::{Expr, Memory, View};
 use std::borrow::Cow;
 
 /// A recording under way.
@@ -32,6 +32,9 @@ pub(crate) struct Plan {
     pub limits: Limits,
     pub tuning: Tuning,
     pub recording: Recording,
+    /// The temporaries that are in use, the newest last; and those that later commands may have.
+    taken: Vec<Memory>,
+    freed: Vec<Memory>,
 }
 
 /// The source in the shape of a destination that can take it, with NumPy's broadcasting.
@@ -54,17 +57,36 @@ pub(crate) fn fit_shape<'a>(source: &'a Expr, dtype: DType, shape: &[i64]) -> Re
 
 impl Plan {
     pub fn new(limits: Limits, tuning: Tuning) -> Plan {
-        Plan { limits, tuning, recording: Recording::default() }
+        Plan { limits, tuning, recording: Recording::default(), taken: Vec::new(), freed: Vec::new() }
     }
 
     pub fn dispatch(&mut self, dispatch: Dispatch) {
         self.recording.commands.push(Command::Dispatch(Box::new(dispatch)));
     }
 
-    /// A dense view that lives as long as the recording runs.
+    /// A dense view that lives until its scope or the recording ends.
     pub fn temporary(&mut self, dtype: DType, shape: &[i64]) -> View {
         let bytes = shape.iter().product::<i64>() * dtype.width();
-        View::dense(self.recording.add_temporary(Temporary::Buffer { bytes }), dtype, shape)
+        let memory = match self.freed.iter().position(|freed| (bytes..=2 * bytes).contains(&freed.bytes)) {
+            Some(place) => self.freed.swap_remove(place),
+            None => self.recording.add_temporary(Temporary::Buffer { bytes }),
+        };
+        self.taken.push(memory);
+        View::dense(memory, dtype, shape)
+    }
+
+    /// Records work whose temporaries nothing reads afterwards, so that work in many parts needs those of one.
+    fn scope(&mut self, work: impl FnOnce(&mut Plan) -> Result<()>) -> Result<()> {
+        let first = self.taken.len();
+        work(self)?;
+        self.freed.extend(self.taken.drain(first..));
+        Ok(())
+    }
+
+    /// Records each half of an axis in a scope. `half` is given its start and its count.
+    fn in_halves(&mut self, extent: i64, half: &dyn Fn(&mut Plan, i64, i64) -> Result<()>) -> Result<()> {
+        self.scope(|plan| half(plan, 0, extent / 2))?;
+        self.scope(|plan| half(plan, extent / 2, extent - extent / 2))
     }
 
     /// A line of numbers from the host, which is uploaded once for all the runs of this recording.

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::kernels::Task;
 use crate::kernels::consumers::reduce::{Sharing, launch};
 use crate::kernels::consumers::{BATCH, per_vector};
-use crate::layout::{Axis, Space};
+use crate::layout::{Axis, Layout, Space};
 use crate::limits::ceil_div;
 use crate::source::{BinaryOp, Expr, View};
 
@@ -26,6 +26,9 @@ const LONGEST_SHORT_LINE: i64 = 32;
 /// The registers that such a block may fill.
 const MOST_SHORT_LINE_BYTES: i64 = 400;
 
+/// No part of a first round has more values than this.
+pub(crate) const VALUES_BEFORE_WIDENING: i64 = 256 * MOST_GENERAL_BLOCKS;
+
 /// How values become one.
 #[derive(Clone, Copy)]
 pub(crate) struct Fold<'a> {
@@ -33,7 +36,7 @@ pub(crate) struct Fold<'a> {
     pub op: BinaryOp,
     /// Makes the result from the total.
     pub finish: &'a dyn Fn(&Expr) -> Result<Expr>,
-    /// The dtype to go on in after 2²⁰ values, if theirs is too short.
+    /// The dtype to go on in after the first round, if theirs is too short.
     pub widened: Option<DType>,
 }
 
@@ -53,13 +56,26 @@ impl Plan {
         let (partial_dtype, later) = (fold.widened.unwrap_or(values.dtype()), Fold { widened: None, ..fold });
         let widen = |total: &Expr| total.cast(partial_dtype);
         if let Some(axis) = self.axis_to_halve(dst, values) {
-            let halves = self.temporary(partial_dtype, &[&dst.layout.shape[..], &[2]].concat());
-            let (extent, rank) = (values.shape[axis], values.shape.len());
-            for (k, (start, count)) in (0..).zip([(0, extent / 2), (extent / 2, extent - extent / 2)]) {
-                let half = halves.narrow(rank, k, 1, 1).expr().reshape(&dst.layout.shape)?.view()?;
-                self.reduce(&half, &values.narrow(axis, start, count), Fold { finish: &widen, ..fold })?;
+            let (shape, rank) = (&dst.layout.shape, dst.layout.rank());
+            if let Some(kept) = self.axis_to_shrink(2 * dst.layout.size() * partial_dtype.width(), shape) {
+                return self.in_halves(shape[kept], &|plan, start, count| {
+                    plan.reduce(&dst.narrow(kept, start, count, 1), &values.narrow(kept, start, count), fold)
+                });
             }
-            return self.reduce(&dst.with_layout(dst.layout.unsqueeze(-1)?), &halves.expr(), later);
+            let halves = self.temporary(partial_dtype, &[&shape[..], &[2]].concat());
+            self.in_halves(values.shape[axis], &|plan, start, count| {
+                let half = Layout {
+                    shape: shape.clone(),
+                    strides: halves.layout.strides[..rank].into(),
+                    offset: start.min(1),
+                };
+                plan.reduce(
+                    &halves.with_layout(half),
+                    &values.narrow(axis, start, count),
+                    Fold { finish: &widen, ..fold },
+                )
+            })?;
+            return self.reduce(&dst.with_layout(dst.layout.with_unit_axis(rank)), &halves.expr(), later);
         }
 
         let mut repeated = dst.clone();

@@ -12,6 +12,8 @@ use crate::source::{Expr, View};
 
 /// Pillow's fixed point.
 const FRACTION_BITS: i32 = 22;
+/// One thread walks these, and drivers cut much longer loops short.
+const MOST_TAPS: i64 = 1 << 17;
 
 /// The neighbours that make one output.
 pub(crate) struct Taps {
@@ -61,9 +63,9 @@ impl Plan {
         let (pitch, bindable) = (outputs.len() as i64, self.bindable_length(source, last));
         let is_too_long = |taps: i64| 4 * (taps + 3 * TAPS_PER_STEP) > limit / 2;
         ensure!(
-            !is_too_long(most_taps),
+            !is_too_long(most_taps) && most_taps <= MOST_TAPS,
             LimitExceeded,
-            "{most_taps} pixels are past the device's limit for one result; resize in two steps"
+            "{most_taps} pixels are past the limit for one result; resize in two steps"
         );
         if 2 * most_taps > bindable
             && end - start > bindable
@@ -73,9 +75,9 @@ impl Plan {
             return self.resample(dst, &rows, outputs);
         }
         if pitch > 1 && (end - start > bindable || is_too_long((most_taps + 3 * TAPS_PER_STEP) * pitch)) {
-            let (earlier, later) = outputs.split_at(outputs.len() / 2);
-            self.resample(&dst.narrow(last, 0, pitch / 2, 1), source, earlier)?;
-            return self.resample(&dst.narrow(last, pitch / 2, pitch - pitch / 2, 1), source, later);
+            return self.in_halves(pitch, &|plan, start, count| {
+                plan.resample(&dst.narrow(last, start, count, 1), source, &outputs[start as usize..][..count as usize])
+            });
         }
 
         let source = self.bindable(source, 2);
@@ -96,7 +98,8 @@ impl Plan {
         lines.insert(output_axis - 1, output);
 
         // Taps that lie side by side load in whole vectors, if weights of zero make up the difference.
-        let alignment = if source_step(&task, &taps) < 16 { TAPS_PER_STEP } else { 1 };
+        let alignment =
+            if source_step(&task, &taps) < 16 && end - start + TAPS_PER_STEP <= bindable { TAPS_PER_STEP } else { 1 };
         let weights = Weights { pitch, most_steps: ceil_div(most_taps + alignment - 1, TAPS_PER_STEP), alignment };
         let mut words = table_of(outputs, weights, source.dtype() == DType::Uint8);
         let start = start - start % alignment;

@@ -16,7 +16,7 @@ const MOST_BLOCKS: i64 = 128;
 const LEAST_BLOCKS: i64 = 16;
 
 /// A source whose last axis is in parts.
-struct Parts {
+struct PartedLines {
     values: Expr,
     /// The source's own.
     shape: Vec<i64>,
@@ -24,9 +24,9 @@ struct Parts {
     is_flat: bool,
 }
 
-impl Parts {
-    fn new(values: &Expr, length: i64, is_flat: bool) -> Result<Parts> {
-        Ok(Parts { values: values.in_parts(length)?, shape: values.shape.clone(), is_flat })
+impl PartedLines {
+    fn new(values: &Expr, length: i64, is_flat: bool) -> Result<PartedLines> {
+        Ok(PartedLines { values: values.in_parts(length)?, shape: values.shape.clone(), is_flat })
     }
 
     fn length(&self) -> i64 {
@@ -72,8 +72,14 @@ impl Plan {
         }
         let values = self.bindable(values, 2);
         let (mut sharing, length) = self.share_scan(dst, &values, is_flat);
-        let parts = Parts::new(&values, length, is_flat)?;
+        let parts = PartedLines::new(&values, length, is_flat)?;
         let has_carries = length < if is_flat { values.size() } else { parts.line_length() };
+        let (carry_bytes, lines) = (parts.values.bytes() / length, &values.shape[..values.shape.len() - 1]);
+        if let Some(axis) = self.axis_to_shrink(carry_bytes, lines).filter(|_| has_carries && !is_flat) {
+            return self.in_halves(lines[axis], &|plan, start, count| {
+                plan.scan(&dst.narrow(axis, start, count, 1), &values.narrow(axis, start, count), false)
+            });
+        }
         let carries = if has_carries { self.carries(&parts)? } else { self.temporary(values.dtype(), &[]) };
         let (mut task, mut space) = parts.task(&dst.expr().in_parts(length)?.view()?, &carries)?;
         task.add_counter(&mut space, 1, 1);
@@ -90,7 +96,7 @@ impl Plan {
         let work = self.work(&flags, BinaryOp::Add, total(flags.dtype()));
         let length =
             (compact::run(work.is_tuned) * self.limits.workgroup_threads).min(self.bindable_length(&flags, last));
-        let parts = Parts::new(&flags, length.min(flags.shape[last]), true)?;
+        let parts = PartedLines::new(&flags, length.min(flags.shape[last]), true)?;
         let carries = self.carries(&parts)?;
         let everywhere = |offset| Layout { offset, ..Layout::flat(&parts.values.shape) };
         let last_carry = carries.layout.size() - 1;
@@ -141,14 +147,18 @@ impl Plan {
     }
 
     /// The running sum at the end of each part.
-    fn carries(&mut self, parts: &Parts) -> Result<View> {
+    fn carries(&mut self, parts: &PartedLines) -> Result<View> {
         let (mut values, shape) = (parts.values.clone(), &parts.values.shape[..parts.shape.len()]);
         if parts.line_length() % parts.length() != 0 {
             let column = parts.column()?;
             values = column.less(&column.scalar(parts.line_length())?)?.choose(&values, &values.scalar(0)?)?;
         }
         let totals = self.temporary(values.dtype(), shape);
-        self.reduce(&totals.with_layout(totals.layout.unsqueeze(-1)?), &values, Fold::plain(BinaryOp::Add))?;
+        self.reduce(
+            &totals.with_layout(totals.layout.with_unit_axis(shape.len())),
+            &values,
+            Fold::plain(BinaryOp::Add),
+        )?;
         if totals.layout.size() == 1 {
             return Ok(totals);
         }

@@ -22,10 +22,9 @@ impl Plan {
         if (4 * slot_count > self.limits.binding_bytes / 2 || count > threads)
             && let Some(axis) = targets.shape.iter().position(|&extent| extent > 1)
         {
-            let extent = targets.shape[axis];
-            return [(0, extent / 2), (extent / 2, extent - extent / 2)].into_iter().try_for_each(|(start, count)| {
+            return self.in_halves(targets.shape[axis], &|plan, start, count| {
                 let (source, targets) = (source.narrow(axis, start, count), targets.narrow(axis, start, count));
-                self.scatter(&base.narrow(axis, start, count, 1), &source, &targets, reach, grain)
+                plan.scatter(&base.narrow(axis, start, count, 1), &source, &targets, reach, grain)
             });
         }
         let (source, targets) = (self.bindable(source, 2), self.materialize(targets));

@@ -16,12 +16,14 @@ impl Plan {
         // A round must drop half of its keys, so more than that are found in turns, each below the last.
         let per_turn = if keys.shape[last] <= most_slots { most_slots } else { most_slots / 2 };
         for first in (0..count).step_by(per_turn as usize).filter(|_| keys.size() > 0) {
-            let mut left = keys.clone();
-            if first > 0 {
-                let least = self.materialize(&best.narrow(last, first - 1, 1, 1).expr()).expr();
-                left = keys.less(&least)?.choose(keys, &keys.scalar(0)?)?;
-            }
-            self.select_rounds(&best.narrow(last, first, per_turn.min(count - first), 1), &left, most_slots)?;
+            self.scope(|plan| {
+                let mut left = keys.clone();
+                if first > 0 {
+                    let least = plan.materialize(&best.narrow(last, first - 1, 1, 1).expr()).expr();
+                    left = keys.less(&least)?.choose(keys, &keys.scalar(0)?)?;
+                }
+                plan.select_rounds(&best.narrow(last, first, per_turn.min(count - first), 1), &left, most_slots)
+            })?;
         }
         Ok(best)
     }
@@ -29,6 +31,22 @@ impl Plan {
     fn select_rounds(&mut self, dst: &View, keys: &Expr, most_slots: i64) -> Result<()> {
         let last = keys.shape.len() - 1;
         let (extent, kept) = (keys.shape[last], dst.layout.shape[last]);
+        if let Some(axis) = self.axis_to_shrink(keys.bytes(), &keys.shape[..last]) {
+            return self.in_halves(keys.shape[axis], &|plan, start, count| {
+                plan.select_rounds(&dst.narrow(axis, start, count, 1), &keys.narrow(axis, start, count), most_slots)
+            });
+        }
+        if extent > 2 * most_slots && self.axis_to_shrink(keys.bytes(), &keys.shape).is_some() {
+            let both = self.temporary(keys.dtype(), &[&keys.shape[..last], &[2 * kept]].concat());
+            self.in_halves(extent, &|plan, start, count| {
+                plan.select_rounds(
+                    &both.narrow(last, start.min(1) * kept, kept, 1),
+                    &keys.narrow(last, start, count),
+                    most_slots,
+                )
+            })?;
+            return self.select_rounds(dst, &both.expr(), most_slots);
+        }
         // Shorter parts sort sooner, as long as they drop most of their keys.
         let span = if extent <= most_slots {
             power_of_two_within(2 * extent - 1)
@@ -45,7 +63,7 @@ impl Plan {
         let parts = keys.in_parts(span)?;
         let is_last_round = extent <= span;
         let mut best = match is_last_round {
-            true => dst.with_layout(dst.layout.unsqueeze(-2)?),
+            true => dst.with_layout(dst.layout.with_unit_axis(last)),
             false => self.temporary(keys.dtype(), &[&parts.shape[..=last], &[kept]].concat()),
         };
         let next_keys = best.expr();

@@ -1,4 +1,4 @@
-//! The table of elementwise maths: each operation's name, and the dtypes that it takes.
+//! The choices that JavaScript makes by name: elementwise maths with the dtypes that each takes, reductions and filters.
 
 use crate::dtype::{DType, Kind};
 use crate::error::{Error, Result, ensure, error};

@@ -1,6 +1,6 @@
 //! Launches of `shaders/compact.wgsl`.
 
-use super::{Launch, Piece, Work, cut};
+use super::{Launcher, Piece, Work, cut};
 use crate::recording::Dispatch;
 use crate::wgsl::{ConsumerTemplate, shader};
 use std::ops::Range;
@@ -21,7 +21,7 @@ pub(crate) fn launch(piece: &Piece, work: &Work, line_length: i64, slots: Range<
     let mut space = piece.space.clone();
     let block = [cut(&mut space, 0, run(work.is_tuned)), space.still_axis(1)];
     let lanes = (space.axes[0].extent as u64).next_power_of_two();
-    let mut launch = Launch::new(piece, &COMPACT, work, block, &space.axes);
+    let mut launch = Launcher::new(piece, &COMPACT, work, block, &space.axes);
     launch.constant("joined", 1);
     launch.bound("levels", lanes.ilog2().into());
     launch.parameter("first_slot", slots.start);

@@ -1,6 +1,6 @@
 //! Launches of `shaders/count.wgsl`.
 
-use super::{BATCH, Launch, Piece, Work, cut, per_vector};
+use super::{BATCH, Launcher, Piece, Work, cut, per_vector};
 use crate::limits::ceil_div;
 use crate::recording::Dispatch;
 use crate::wgsl::{ConsumerTemplate, Word, shader};
@@ -29,7 +29,7 @@ pub(crate) fn launch(piece: &Piece, work: &Work, bins: Bins) -> Option<Dispatch>
     let mut space = piece.space.clone();
     let run = if work.is_tuned { per_vector(piece.width(piece.task.main)).min(space.axes[0].extent) } else { 1 };
     let block = [cut(&mut space, 0, run), space.still_axis(1)];
-    let mut launch = Launch::new(piece, &COUNT, work, block, &space.axes);
+    let mut launch = Launcher::new(piece, &COUNT, work, block, &space.axes);
     launch.kernel.accesses[0].word = Word::Atomic;
     let slots =
         if bins.are_bytes { 256 } else { ((bins.count as u64).next_power_of_two() as i64).clamp(256, MOST_SLOTS) };

@@ -25,6 +25,7 @@ pub(crate) const BATCH: i64 = 4;
 /// What a consumer does with its values.
 pub(crate) struct Work {
     pub is_tuned: bool,
+    /// How two values become one. A kernel that joins none may name any.
     pub combine: BinaryOp,
     /// Makes an element of the destination from its one leaf, a total.
     pub finish: Expr,
@@ -42,7 +43,7 @@ fn cut(space: &mut Space, axis: usize, count: i64) -> Axis {
     whole.stepped(count, 1)
 }
 
-struct Launch<'a> {
+struct Launcher<'a> {
     piece: &'a Piece<'a>,
     work: &'a Work,
     kernel: Consumer,
@@ -50,7 +51,7 @@ struct Launch<'a> {
     scalars: Vec<u32>,
 }
 
-impl<'a> Launch<'a> {
+impl<'a> Launcher<'a> {
     /// The block repeats along `outer`. It stores single elements until it is told otherwise.
     fn new(
         piece: &'a Piece<'a>,
@@ -58,7 +59,7 @@ impl<'a> Launch<'a> {
         work: &'a Work,
         block: [Axis; 2],
         outer: &[Axis],
-    ) -> Launch<'a> {
+    ) -> Launcher<'a> {
         let mut dst = piece.single_store();
         if piece.width(0) < 4 {
             dst.word = Word::Atomic;
@@ -81,7 +82,7 @@ impl<'a> Launch<'a> {
             constants: vec![("threads", piece.limits.workgroup_threads)],
             parameters: Vec::new(),
         };
-        Launch { piece, work, kernel, block, scalars: Vec::new() }
+        Launcher { piece, work, kernel, block, scalars: Vec::new() }
     }
 
     /// It stores `count` of a run of `extent` at once, `spacing` apart, wherever `outer` leads.
@@ -141,7 +142,8 @@ impl<'a> Launch<'a> {
         self.parameter("line_count", lines.size());
         self.parameter("block_count", along.size());
         self.bound("inner_axes", walked.max(1) as i64 - 1);
-        let threads = Some(threads(lines.size())).filter(|&threads| threads.max(along.size()) < 1 << 30)?;
+        let threads = Some(threads(lines.size()))
+            .filter(|&threads| threads.max(along.size() * self.kernel.block[0]) < 1 << 30)?;
         Some(Dispatch {
             grid: piece.limits.grid(ceil_div(threads, piece.limits.workgroup_threads))?,
             arguments: piece.arguments(&Space { axes: self.block.into(), offsets: space.offsets.clone() }),

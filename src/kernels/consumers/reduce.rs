@@ -1,6 +1,6 @@
 //! Launches of `shaders/reduce.wgsl`.
 
-use super::{BATCH, Launch, Piece, Work, cut};
+use super::{BATCH, Launcher, Piece, Work, cut};
 use crate::limits::ceil_div;
 use crate::recording::Dispatch;
 use crate::wgsl::{ConsumerTemplate, shader};
@@ -28,7 +28,7 @@ pub(crate) struct Sharing {
 pub(crate) fn launch(piece: &Piece, work: &Work, walked: usize, sharing: Sharing) -> Option<Dispatch> {
     let (Sharing { run, results, lanes, parts }, mut space) = (sharing, piece.space.clone());
     let block = [cut(&mut space, 0, run), cut(&mut space, walked, results)];
-    let mut launch = Launch::new(piece, &REDUCE, work, block, &space.axes);
+    let mut launch = Launcher::new(piece, &REDUCE, work, block, &space.axes);
     let first_kept = &piece.space.axes[walked];
     launch.stores(results, first_kept.extent, first_kept.strides[0], &space.axes);
     let blocks: i64 = space.axes[..walked].iter().map(|axis| axis.extent).product();

@@ -1,6 +1,6 @@
 //! Launches of `shaders/resample.wgsl`: which lines share a thread's weights.
 
-use super::{Launch, Piece, Work, cut, per_vector};
+use super::{Launcher, Piece, Work, cut, per_vector};
 use crate::dtype::DType;
 use crate::recording::Dispatch;
 use crate::wgsl::{ConsumerTemplate, Word, shader};
@@ -48,7 +48,7 @@ pub(crate) fn launch(piece: &Piece, work: &Work, output_axis: usize, weights: We
     let block = [space.axes[0].stepped(TAPS_PER_STEP, 1), cut(&mut space, line_axis, results)];
     cut(&mut space, output_axis, outputs);
     let first_taps = space.axes[0].stepped(2, weights.alignment);
-    let mut launch = Launch::new(piece, &RESAMPLE, work, block.clone(), &[&[first_taps], &space.axes[1..]].concat());
+    let mut launch = Launcher::new(piece, &RESAMPLE, work, block.clone(), &[&[first_taps], &space.axes[1..]].concat());
     let (stores, count, run) = if is_planes { (results, outputs, along) } else { (1, outputs * results, across) };
     let extent = if is_planes || outputs == 1 { run.extent } else { along.extent * results };
     let spacing = if results == 1 && outputs > 1 { along.strides[0] } else { run.strides[0] };

@@ -1,7 +1,7 @@
 //! Launches of `shaders/scan.wgsl`.
 
 use super::reduce::Sharing;
-use super::{BATCH, Launch, Piece, Work, cut};
+use super::{BATCH, Launcher, Piece, Work, cut};
 use crate::recording::Dispatch;
 use crate::wgsl::{ConsumerTemplate, shader};
 
@@ -15,7 +15,7 @@ static SCAN: ConsumerTemplate = ConsumerTemplate {
 pub(crate) fn launch(piece: &Piece, work: &Work, sharing: Sharing, line_length: i64) -> Option<Dispatch> {
     let (Sharing { run, results, lanes, .. }, mut space) = (sharing, piece.space.clone());
     let block = [cut(&mut space, 0, run), cut(&mut space, 1, results)];
-    let mut launch = Launch::new(piece, &SCAN, work, block, &space.axes);
+    let mut launch = Launcher::new(piece, &SCAN, work, block, &space.axes);
     let stored = &piece.space.axes[usize::from(results > 1)];
     launch.stores(run * results, if results > 1 { stored.extent } else { line_length }, stored.strides[0], &space.axes);
     launch.constant(

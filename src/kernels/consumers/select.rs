@@ -1,6 +1,6 @@
 //! Launches of `shaders/select.wgsl`.
 
-use super::{Launch, Piece, Work};
+use super::{Launcher, Piece, Work};
 use crate::limits::ceil_div;
 use crate::recording::Dispatch;
 use crate::wgsl::{ConsumerTemplate, shader};
@@ -14,7 +14,7 @@ pub(crate) const MOST_SLOTS: i64 = 1024;
 /// Axis 0 is up to `span`, a power of two, of a line of `line_length`, and its `kept` greatest keys are stored.
 pub(crate) fn launch(piece: &Piece, work: &Work, span: i64, line_length: i64, kept: i64) -> Option<Dispatch> {
     let space = &piece.space;
-    let mut launch = Launch::new(piece, &SELECT, work, [space.still_axis(1), space.still_axis(1)], &space.axes);
+    let mut launch = Launcher::new(piece, &SELECT, work, [space.still_axis(1), space.still_axis(1)], &space.axes);
     let threads = piece.limits.workgroup_threads;
     let pairs = ceil_div(if work.is_tuned { span } else { MOST_SLOTS }, 2 * threads);
     launch.constant("pairs", pairs);
