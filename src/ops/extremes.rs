@@ -11,6 +11,7 @@ use super::topk::TopK;
 use super::{Job, Outline};
 use crate::dtype::DType::{self, Float32, Int32, Uint8};
 use crate::error::{Code, Result};
+use crate::layout::Layout;
 use crate::limits::Limits;
 use crate::plan::{Plan, Tuning};
 use crate::recording::{Recording, Temporary};
@@ -92,4 +93,15 @@ fn a_resize_keeps_each_input_in_a_binding_and_each_loop_short() {
     let refusal =
         record(&|plan| produce(plan, Resize::new([1, 1], Default::default())?, &stored(Float32, &[1, 300_000])));
     assert_eq!(refusal.err().map(|error| error.code()), Some(Code::LimitExceeded));
+}
+
+#[test]
+fn a_view_that_would_take_endless_passes_is_refused() {
+    let whole = stored(Uint8, &[1 << 28]).view().unwrap();
+    let overlapping = whole.as_strided(Layout::new(&[2; 26], Some(&[10_000_000; 26]), 0).unwrap()).unwrap().expr();
+    let sum = || Reduce { reduction: Reduction::Sum, axes: None, keep_dims: false, dtype: None };
+    assert_eq!(
+        record(&|plan| produce(plan, sum(), &overlapping)).err().map(|error| error.code()),
+        Some(Code::LimitExceeded)
+    );
 }

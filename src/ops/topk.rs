@@ -55,8 +55,10 @@ impl Job for TopK {
             key = is_negative_zero.choose(&positive?, &key)?;
             tiebreak = tiebreak.binary(Add, &is_negative_zero.cast(DType::Uint32)?)?;
         }
-        let [key, tiebreak] =
-            plan.select(&self.directed(key)?.with_tiebreak(&tiebreak)?, self.count)?.expr().key_and_tiebreak()?;
+        let [key, tiebreak] = plan
+            .greatest_keys(&self.directed(key)?.with_tiebreak(&tiebreak)?, self.count)?
+            .expr()
+            .key_and_tiebreak()?;
 
         let mut value = self.directed(key)?.keyed_value(Extremum::Max, dtype)?;
         if dtype.kind() == Kind::Float {

@@ -27,6 +27,9 @@ use crate::recording::{Command, Dispatch, Recording, Temporary};
 use crate::source::{Expr, Memory, View};
 use std::borrow::Cow;
 
+/// A view whose axes overlap can double the parts with each of them.
+const MOST_COMMANDS: usize = 1 << 15;
+
 /// A recording under way.
 pub(crate) struct Plan {
     pub limits: Limits,
@@ -85,6 +88,12 @@ impl Plan {
 
     /// Records each half of an axis in a scope. `half` is given its start and its count.
     fn in_halves(&mut self, extent: i64, half: &dyn Fn(&mut Plan, i64, i64) -> Result<()>) -> Result<()> {
+        let is_bounded = self.recording.commands.len() < MOST_COMMANDS;
+        ensure!(
+            is_bounded,
+            LimitExceeded,
+            "the work needs more than {MOST_COMMANDS} passes on this device; copy() the source first"
+        );
         self.scope(|plan| half(plan, 0, extent / 2))?;
         self.scope(|plan| half(plan, extent / 2, extent - extent / 2))
     }

@@ -9,7 +9,7 @@ use crate::source::{BinaryOp, Expr, View};
 
 impl Plan {
     /// The `count` greatest keys along the last axis, in order. They all differ, and none is 0.
-    pub fn select(&mut self, keys: &Expr, count: i64) -> Result<View> {
+    pub fn greatest_keys(&mut self, keys: &Expr, count: i64) -> Result<View> {
         let last = keys.shape.len() - 1;
         let best = self.temporary(keys.dtype(), &[&keys.shape[..last], &[count]].concat());
         let most_slots = power_of_two_within(self.limits.binding_bytes / 2 / keys.dtype().width()).min(MOST_SLOTS);
