@@ -156,5 +156,7 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         self.lock().flush();
+        // Here, since the last hold on the device may be a read's, on a thread that the program does not wait for.
+        self.device.tasks.finish_compiling();
     }
 }

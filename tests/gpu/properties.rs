@@ -75,7 +75,7 @@ gpu_tests! {
     }
 
     async fn views_of_eight_bytes() {
-        check_views(Kernels::Tuned, TUNED, DType::Int64, 160_000, seeds(40), &WIDE[..6]).await;
+        check_views(Kernels::Tuned, TUNED, DType::Int64, 160_000, rounds(40), &WIDE[..6]).await;
     }
 
     async fn views_of_sixteen_bytes() {

@@ -75,6 +75,8 @@ impl Tasks {
     pub fn compile(&self, task: Task) {
         finish(task);
     }
+
+    pub fn finish_compiling(&self) {}
 }
 
 /// Starts a task once the current call has returned.

@@ -1,10 +1,11 @@
 //! A native program: errors are known at once, and waiting happens on threads of our own.
 
 use super::{MapFailure, out_of_memory};
+use crate::engine::lock;
 use crate::error::{Error, error};
 use std::hash::BuildHasher;
 use std::pin::Pin;
-use std::sync::{OnceLock, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::thread::JoinHandle;
 use wgpu::ErrorFilter;
 
@@ -21,11 +22,12 @@ pub(crate) fn log_error(error: &Error) {
 
 /// Runs its tasks in turn, on a thread that starts with the first and ends with this.
 #[derive(Default)]
-struct Worker(OnceLock<(mpsc::Sender<Task>, JoinHandle<()>)>);
+struct Worker(Mutex<Option<(mpsc::Sender<Task>, JoinHandle<()>)>>);
 
 impl Worker {
     fn run(&self, task: Task) {
-        let (sender, _) = self.0.get_or_init(|| {
+        let mut running = lock(&self.0);
+        let (sender, _) = running.get_or_insert_with(|| {
             let (sender, tasks) = mpsc::channel::<Task>();
             (sender, std::thread::spawn(move || tasks.into_iter().for_each(pollster::block_on)))
         });
@@ -48,12 +50,11 @@ impl Tasks {
     pub fn compile(&self, task: Task) {
         self.compiler.run(task);
     }
-}
 
-impl Drop for Tasks {
     /// Drivers crash if the program ends while they compile.
-    fn drop(&mut self) {
-        if let Some((sender, thread)) = self.compiler.0.take() {
+    pub fn finish_compiling(&self) {
+        let running = lock(&self.compiler.0).take();
+        if let Some((sender, thread)) = running {
             drop(sender);
             let _ = thread.join();
         }
