@@ -64,6 +64,11 @@ impl Texel {
         self.name().bytes().take_while(|letter| b"rgba".contains(letter)).count().max(1) as i64
     }
 
+    /// The 16-bit `unorm` and `snorm` formats, which a device may lack.
+    pub fn is_optional(self) -> bool {
+        self.name().starts_with('r') && self.name().ends_with("norm") && self.dtype().width() == 2
+    }
+
     /// The WGSL type of a channel that `textureLoad` gives.
     pub fn sampled_as(self) -> &'static str {
         match self.name() {

@@ -100,17 +100,21 @@ pub(super) struct Allocation {
 
 fn create_texture(device: &Device, shape: TextureShape, usage: TextureUsages, label: &str) -> Resource {
     let [depth_or_array_layers, height, width] = shape.size.map(|side| side as u32);
-    let texture = device.raw.create_texture(&wgpu::TextureDescriptor {
-        label: Some(label),
-        size: wgpu::Extent3d { width, height, depth_or_array_layers },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: if shape.is_volume { TextureDimension::D3 } else { TextureDimension::D2 },
-        format: format_of(shape.texel),
-        usage: usage | TEXTURE_USAGES,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    });
+    let texture = platform::create_texture(
+        &device.raw,
+        shape.texel,
+        &wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d { width, height, depth_or_array_layers },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: if shape.is_volume { TextureDimension::D3 } else { TextureDimension::D2 },
+            format: format_of(shape.texel),
+            usage: usage | TEXTURE_USAGES,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        },
+    );
     Resource::Texture(texture, OnceLock::new())
 }
 

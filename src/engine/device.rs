@@ -147,8 +147,7 @@ impl Device {
     /// A browser throws on a format whose feature the device lacks.
     pub(super) fn check_format(&self, texel: Texel) -> Result<()> {
         let name = texel.name();
-        let is_optional = name.starts_with('r') && name.ends_with("norm") && texel.dtype().width() == 2;
-        let is_there = !is_optional || platform::has_16_bit_norms(&self.raw);
+        let is_there = !texel.is_optional() || platform::has_16_bit_norms(&self.raw);
         ensure!(is_there, Unsupported, "this device has no {name}, which needs the feature 'texture-formats-tier1'");
         Ok(())
     }

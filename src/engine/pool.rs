@@ -35,7 +35,9 @@ impl Request {
         match *temporary {
             Temporary::Table(ref words) => Request::buffer(device, 4 * words.len() as i64, TENSOR_USAGES),
             Temporary::Buffer { bytes } => Request::buffer(device, bytes, TENSOR_USAGES),
-            Temporary::Texture(shape) => Ok(Request::Texture { shape, usage: TextureUsages::empty() }),
+            Temporary::Texture(shape) => {
+                device.check_format(shape.texel).map(|()| Request::Texture { shape, usage: TextureUsages::empty() })
+            }
         }
     }
 }

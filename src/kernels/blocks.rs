@@ -3,6 +3,7 @@
 use super::walk::{Order, Walk};
 use super::{Family, Launch, Piece, SECTOR, power_of_two_in, shader_values};
 use crate::layout::{Axis, Space};
+use crate::source::Op;
 use crate::wgsl::{Access, Template, Word, shader};
 
 /// An axis up to this long fits in a block whole.
@@ -98,6 +99,13 @@ fn pixel_copies(piece: &Piece) -> i64 {
     if is_broadcast && is_short && pixels.strides[0] == channels.extent * copies.extent { copies.extent } else { 1 }
 }
 
+/// Not a plain move, nor a pad or a join of narrow elements, for which the gather's long chunks do better.
+fn computes_each_element(piece: &Piece) -> bool {
+    let (terms, width) = (&piece.task.terms, piece.width(0));
+    let picks = terms.iter().any(|term| matches!(term.op, Op::Join { .. } | Op::Lookup { .. }));
+    terms.len() > 1 && !(picks && width < 4 && piece.width(piece.task.main) == width)
+}
+
 /// The family that a layout calls for, and its block as `(axis, count)` twice.
 fn block_shape(piece: &Piece, copies: i64) -> (Family, [(usize, i64); 2]) {
     let (axes, main, across) = (&piece.space.axes, piece.task.main, piece.across());
@@ -154,7 +162,7 @@ impl<'a> Blocks<'a> {
         // Shorter stores pay where the other kernels would load each element apart, or compute it for two rows.
         let is_one_store = stored[0] * piece.width(0) == alignment;
         let least = match family {
-            Family::Runs if run.strides[piece.task.main].abs() > 1 || is_one_store && piece.task.terms.len() > 1 => 4,
+            Family::Runs if run.strides[piece.task.main].abs() > 1 || is_one_store && computes_each_element(piece) => 4,
             Family::ShortAxis if is_one_store && piece.across().is_some() => 8,
             _ => 16,
         };

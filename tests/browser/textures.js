@@ -82,10 +82,21 @@ export async function aRegionOutsideItsLevelIsRefused(gpu) {
 const NORMALISED = { r16unorm: 1, rg16unorm: 2, rgba16unorm: 4, r16snorm: 1, rg16snorm: 2, rgba16snorm: 4 };
 const TIER_1 = 'texture-formats-tier1';
 
+/** No software adapter has the feature, so this device keeps such textures as integers, which have the same bytes. */
+async function pretendingDevice() {
+  const device = await (await navigator.gpu.requestAdapter()).requestDevice();
+  const create = device.createTexture.bind(device);
+  device.createTexture = ({ format, ...rest }) =>
+    Object.defineProperty(create({ ...rest, format: format.replace(/(16.)norm/, '$1int') }), 'format', {
+      value: format,
+    });
+  return Object.defineProperty(device, 'features', { value: new Set([...device.features, TIER_1]) });
+}
+
 export async function normalised16BitFormatsNeedTheirFeature() {
   const adapter = await navigator.gpu.requestAdapter();
   const best = await adapter.requestDevice({ requiredFeatures: adapter.features.has(TIER_1) ? [TIER_1] : [] });
-  for (const gpu of [await open(), await init({ device: best })]) {
+  for (const gpu of [await open(), await init({ device: best }), await init({ device: await pretendingDevice() })]) {
     for (const [format, channels] of Object.entries(NORMALISED)) {
       const [dtype, first] = format.endsWith('unorm') ? ['uint16', 0] : ['int16', -32768];
       const texels = gpu.counting(first, { shape: [2, 3, channels], dtype, step: 2849 });

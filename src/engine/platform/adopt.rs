@@ -55,19 +55,45 @@ fn offering<T>(device: &wgpu::Device, method: &str, made: &JsValue, create: impl
     create()
 }
 
-/// Lets `create` describe a pipeline, and gives the promise of that pipeline.
-pub(super) fn start_pipeline(device: &wgpu::Device, create: &dyn Fn() -> wgpu::ComputePipeline) -> Promise {
+/// Calls the device's method `instead` with the descriptor that `create` gives to `method`, after `change` has seen it.
+fn redirected(
+    device: &wgpu::Device,
+    [method, instead]: [&str; 2],
+    create: &dyn Fn(),
+    change: &dyn Fn(&JsValue),
+) -> Result<JsValue, JsValue> {
     let (device, descriptors): (&Object, _) = (raw(device.as_webgpu()), js_sys::Array::new());
-    let method = |target: &JsValue, name: &str| {
+    let function = |target: &JsValue, name: &str| {
         Reflect::get(target, &name.into()).unwrap_or_default().unchecked_into::<Function>()
     };
-    let shadow = Shadow::new(device, "createComputePipeline", &method(&descriptors, "push").bind0(&descriptors));
+    let shadow = Shadow::new(device, method, &function(&descriptors, "push").bind0(&descriptors));
     create();
     drop(shadow);
-    match method(device, "createComputePipelineAsync").call1(device, &descriptors.get(0)) {
-        Ok(promise) => promise.unchecked_into(),
-        Err(reason) => Promise::reject(&reason),
-    }
+    change(&descriptors.get(0));
+    function(device, instead).call1(device, &descriptors.get(0))
+}
+
+/// Lets `create` describe a pipeline, and gives the promise of that pipeline.
+pub(super) fn start_pipeline(device: &wgpu::Device, create: &dyn Fn() -> wgpu::ComputePipeline) -> Promise {
+    let started =
+        redirected(device, ["createComputePipeline", "createComputePipelineAsync"], &|| drop(create()), &|_| {});
+    started.map_or_else(|reason| Promise::reject(&reason), JsCast::unchecked_into)
+}
+
+/// A new texture in a format that the device has and wgpu cannot name.
+pub(super) fn texture_in_format(
+    device: &wgpu::Device,
+    format: &str,
+    descriptor: &wgpu::TextureDescriptor,
+) -> wgpu::Texture {
+    let stand_in = wgpu::TextureDescriptor { format: wgpu::TextureFormat::R16Uint, ..descriptor.clone() };
+    let rename = |described: &JsValue| _ = Reflect::set(described, &"format".into(), &format.into());
+    let made = redirected(device, ["createTexture"; 2], &|| drop(device.create_texture(&stand_in)), &rename);
+    device.create_texture_from_webgpu_handle(
+        made.expect("the device has the format").unchecked_into(),
+        descriptor,
+        None,
+    )
 }
 
 pub(super) fn pipeline(

@@ -5,6 +5,7 @@
 
 use super::{MapFailure, adopt, firefox, out_of_memory};
 use crate::error::{Error, error};
+use crate::texel::Texel;
 use js_sys::{Function, Object, Promise, Uint8Array, WeakMap};
 use std::cell::Cell;
 use std::pin::Pin;
@@ -192,4 +193,17 @@ pub(crate) fn texture_identity(texture: &wgpu::Texture) -> u64 {
 
 pub(crate) fn has_16_bit_norms(device: &wgpu::Device) -> bool {
     raw::<_, GpuDevice>(device.as_webgpu()).features().has(&"texture-formats-tier1".into())
+}
+
+/// wgpu panics on the optional formats, which it does not know that a browser has.
+pub(crate) fn create_texture(
+    device: &wgpu::Device,
+    texel: Texel,
+    descriptor: &wgpu::TextureDescriptor,
+) -> wgpu::Texture {
+    if texel.is_optional() {
+        adopt::texture_in_format(device, texel.name(), descriptor)
+    } else {
+        device.create_texture(descriptor)
+    }
 }

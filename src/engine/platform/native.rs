@@ -3,6 +3,7 @@
 use super::{MapFailure, out_of_memory};
 use crate::engine::lock;
 use crate::error::{Error, error};
+use crate::texel::Texel;
 use std::hash::BuildHasher;
 use std::pin::Pin;
 use std::sync::{Mutex, mpsc};
@@ -137,4 +138,8 @@ pub(crate) fn texture_identity(texture: &wgpu::Texture) -> u64 {
 
 pub(crate) fn has_16_bit_norms(device: &wgpu::Device) -> bool {
     device.features().contains(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM)
+}
+
+pub(crate) fn create_texture(device: &wgpu::Device, _: Texel, descriptor: &wgpu::TextureDescriptor) -> wgpu::Texture {
+    device.create_texture(descriptor)
 }

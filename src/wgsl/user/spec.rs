@@ -66,6 +66,8 @@ impl Declaration {
             texel.name(),
             texel.dtype()
         );
+        let is_storable = !(texel.is_optional() && self.role == Role::Output);
+        ensure!(is_storable, Unsupported, "a kernel cannot write {}; write a tensor, and use toTexture", texel.name());
         Ok(texel)
     }
 }
