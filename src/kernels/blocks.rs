@@ -22,7 +22,7 @@ const ALONG_UNALIGNED: Order = [16384, 256, 1, 1];
 const STAGED_ORDER: Order = [1024, 256, 1, 1];
 
 const fn template(family: Family, shaders: &'static [&'static str]) -> Template {
-    Template { name: family.name(), shaders, counters: &["edge0", "edge1"], loads_exactly: true }
+    Template { name: family.name(), shaders, extras: &[("edge0", None), ("edge1", None)], loads_exactly: true }
 }
 
 static IN_REGISTERS: [&str; 2] = [shader!("walk"), shader!("blocks")];

@@ -15,7 +15,7 @@ const LEADING_AXES: usize = 3;
 static BOXES: Template = Template {
     name: Family::Boxes.name(),
     shaders: &[shader!("boxes")],
-    counters: &["image", "row_start", "step", "last"],
+    extras: &[("image", None), ("row_start", None), ("step", None), ("last", None)],
     loads_exactly: true,
 };
 

@@ -12,7 +12,12 @@ const SCATTERED: Order = [128, 128, 1024, 256];
 const STREAMING: Order = [1024, 256, 1, 1];
 
 const fn template(family: Family, shaders: &'static [&'static str]) -> Template {
-    Template { name: family.name(), shaders, counters: &["edge0", "edge1", "segment_end"], loads_exactly: false }
+    Template {
+        name: family.name(),
+        shaders,
+        extras: &[("edge0", None), ("edge1", None), ("segment_end", None)],
+        loads_exactly: false,
+    }
 }
 
 static SHARED: [&str; 2] = [shader!("walk"), shader!("gather")];

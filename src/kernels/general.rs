@@ -5,7 +5,7 @@ use crate::layout::{Axis, Space};
 use crate::limits::{Limits, ceil_div};
 use crate::recording::{Dispatch, Shader};
 use crate::source::{Op, is_plain_move};
-use crate::wgsl::{Access, GENERAL_THREADS, GeneralKernel, Word, place_rows};
+use crate::wgsl::{GENERAL_THREADS, GeneralKernel, place_rows};
 
 /// `None` if the piece needs too many workgroups.
 pub(crate) fn dispatch(piece: &Piece, limits: &Limits, reason: &'static str) -> Option<Dispatch> {
@@ -18,11 +18,7 @@ pub(crate) fn dispatch(piece: &Piece, limits: &Limits, reason: &'static str) -> 
         let width = into_words(&mut space, piece.width(0));
         (GeneralKernel::Moves, push_entry(&mut table, &space, width, false))
     } else {
-        let mut dst = piece.single_store();
-        if piece.width(0) < 4 {
-            dst = Access { word: Word::Atomic, ..dst };
-        }
-        let accesses = piece.accesses(dst, &[space.still_axis(1), space.still_axis(1)], None);
+        let accesses = piece.accesses(piece.any_store(), &[space.still_axis(1), space.still_axis(1)], None);
         let units = push_entry(&mut table, &space, piece.width(0), false);
         (GeneralKernel::Computed { accesses, terms: task.terms.clone() }, units)
     };

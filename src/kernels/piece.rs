@@ -148,6 +148,12 @@ impl Piece<'_> {
         Some(View { memory, dtype: DType::carrier(self.width(0)), layout, atomic: false })
     }
 
+    /// Stores of one element of any width. A narrow one may share its word with another thread's.
+    pub fn any_store(&self) -> Access {
+        let store = self.single_store();
+        if self.width(0) < 4 { Access { word: Word::Atomic, ..store } } else { store }
+    }
+
     /// Stores of one element, of a word or more, at any position.
     pub fn single_store(&self) -> Access {
         self.fit_to_window(0, Access::single(0, self.width(0)))

@@ -22,7 +22,7 @@ const LONG_ROW: i64 = 200;
 static TILES: Template = Template {
     name: Family::Tiles.name(),
     shaders: &[shader!("tiles")],
-    counters: &["edge0", "edge1"],
+    extras: &[("edge0", None), ("edge1", None)],
     loads_exactly: false,
 };
 

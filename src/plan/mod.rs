@@ -145,7 +145,7 @@ impl Plan {
             return self.assign(dst, &shared.expr());
         }
         let is_tuned = self.tuning.allows_tuned_kernels && source.bytes() >= self.limits.small_bytes;
-        let simpler = source.with_cast_before_clamp().filter(|_| is_tuned);
+        let simpler = if is_tuned { source.with_cast_before_clamp() } else { None };
         let (mut task, mut space) = Task::assigning(dst, simpler.as_ref().unwrap_or(source));
         space.normalize();
         if space.size() * dst.dtype.width() >= self.limits.small_bytes {

@@ -7,37 +7,14 @@ use super::order::less;
 use super::planned::Operands;
 use super::unroll::unroll;
 use super::value::{Value, value_in_block};
-use super::{Access, Program, TensorArgument, Word, Writer, emit, list, place_rows, shader};
+use super::{Access, Program, Template, TensorArgument, Word, Writer, emit, list, place_rows, shader};
 use crate::dtype::DType;
 use crate::source::{BinaryOp, Term};
-use std::hash::{Hash, Hasher};
-
-/// The hand-written part of a consumer.
-pub(crate) struct ConsumerTemplate {
-    pub name: &'static str,
-    pub shaders: &'static [&'static str],
-    /// Its operands after the source's. Those that it binds hold the source's dtype, unless they have a word here.
-    pub extras: &'static [(&'static str, Option<Word>)],
-}
-
-impl PartialEq for ConsumerTemplate {
-    fn eq(&self, other: &ConsumerTemplate) -> bool {
-        self.name == other.name
-    }
-}
-
-impl Eq for ConsumerTemplate {}
-
-impl Hash for ConsumerTemplate {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
 
 /// Everything that decides a consumer's WGSL. Its scalars are its parameters, and then the constants of its terms.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Consumer {
-    pub template: &'static ConsumerTemplate,
+    pub template: &'static Template,
     pub terms: Vec<Term>,
     /// Makes an element of the destination from its one load, a total.
     pub finish: Vec<Term>,
@@ -109,7 +86,7 @@ impl Consumer {
             binary(self.combine, dtype, "a", "b")
         );
         emit!(*out, "fn precedes(a: Value, b: Value) -> bool {{\nreturn {};\n}}", less(dtype, "a", "b"));
-        let mut loads = Loads::new(self.block, true);
+        let mut loads = Loads::new(self.block, !self.template.loads_exactly);
         let values = list((run * runs) as usize, &mut |n| {
             let index = [n as i64 % run, n as i64 / run];
             value_in_block(&self.terms, operands, &|k| position(1 + k), index, 1, &mut loads).text

@@ -12,8 +12,9 @@ use std::hash::{Hash, Hasher};
 pub(crate) struct Template {
     pub name: &'static str,
     pub shaders: &'static [&'static str],
-    /// Its operands that hold no data: they let it count along with its cursor.
-    pub counters: &'static [&'static str],
+    /// Its operands after the source's. Most hold no data, and only count along with its position.
+    /// One that a consumer binds holds the source's dtype, unless it has a word here.
+    pub extras: &'static [(&'static str, Option<Word>)],
     /// Every element that it loads is one that it moves.
     pub loads_exactly: bool,
 }
@@ -97,7 +98,7 @@ impl Kernel {
         let declared = Operands::declare(self.dst_dtype, &self.terms, &self.accesses, &mut writer);
         let operands = declared.list();
         let mut names: Vec<&str> = operands.iter().map(|operand| operand.name).collect();
-        for &counter in self.template.counters {
+        for &(counter, _) in self.template.extras {
             writer.program.arguments.push(TensorArgument::of_any_shape(counter.into(), DType::Int32));
             names.push(counter);
         }

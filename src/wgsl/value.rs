@@ -7,7 +7,7 @@ use super::order::{key, keyed_value};
 use super::statements::Call;
 use super::{Writer, emit, list};
 use crate::dtype::DType;
-use crate::source::{BinaryOp, NodeId, Op, Term, is_plain_move};
+use crate::source::{NodeId, Op, Term, is_plain_move};
 
 /// What `add_value` writes.
 pub(super) struct Value<'a> {
@@ -71,9 +71,6 @@ impl Writer {
             Op::Texel => texel(operand(), &format!("x{id}")),
             Op::Cast { input } => cast(dtype_of(input), *dtype, &node(input)),
             Op::Unary { op, input } => unary(*op, *dtype, &node(input)),
-            Op::Binary { op: BinaryOp::Lt, left, right } if dtype_of(left).width() == 16 => {
-                format!("u32(less96(n{left}, n{right}))")
-            }
             Op::Binary { op, left, right } => binary(*op, dtype_of(left), &node(left), &node(right)),
             Op::Where { condition, if_true, if_false } => {
                 format!("select(n{if_false}, n{if_true}, n{condition} != 0u)")

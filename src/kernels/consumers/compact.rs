@@ -2,13 +2,14 @@
 
 use super::{Launcher, Piece, Work, cut};
 use crate::recording::Dispatch;
-use crate::wgsl::{ConsumerTemplate, shader};
+use crate::wgsl::{Template, shader};
 use std::ops::Range;
 
-static COMPACT: ConsumerTemplate = ConsumerTemplate {
+static COMPACT: Template = Template {
     name: "compact",
     shaders: &[shader!("lanes"), shader!("compact")],
     extras: &[("carries", None), ("flat", None), ("column", None), ("totals", None)],
+    loads_exactly: false,
 };
 
 /// The flags of one thread. A tuned kernel takes many, which spreads the cost of joining its lanes.

@@ -3,10 +3,14 @@
 use super::{BATCH, Launcher, Piece, Work, cut, per_vector};
 use crate::limits::ceil_div;
 use crate::recording::Dispatch;
-use crate::wgsl::{ConsumerTemplate, Word, shader};
+use crate::wgsl::{Template, Word, shader};
 
-static COUNT: ConsumerTemplate =
-    ConsumerTemplate { name: "count", shaders: &[shader!("count")], extras: &[("edges", None), ("column", None)] };
+static COUNT: Template = Template {
+    name: "count",
+    shaders: &[shader!("count")],
+    extras: &[("edges", None), ("column", None)],
+    loads_exactly: false,
+};
 
 /// These nearly fill the workgroup memory that every device has.
 pub(crate) const MOST_SLOTS: i64 = 4080;

@@ -17,7 +17,7 @@ use crate::layout::{Axis, Space};
 use crate::limits::ceil_div;
 use crate::recording::{Dispatch, Shader};
 use crate::source::{BinaryOp, Expr};
-use crate::wgsl::{Access, Consumer, ConsumerTemplate, Word, place_rows};
+use crate::wgsl::{Access, Consumer, Template, Word, place_rows};
 
 /// The blocks that a thread of a tuned consumer has in flight.
 pub(crate) const BATCH: i64 = 4;
@@ -55,16 +55,12 @@ impl<'a> Launcher<'a> {
     /// The block repeats along `outer`. It stores single elements until it is told otherwise.
     fn new(
         piece: &'a Piece<'a>,
-        template: &'static ConsumerTemplate,
+        template: &'static Template,
         work: &'a Work,
         block: [Axis; 2],
         outer: &[Axis],
     ) -> Launcher<'a> {
-        let mut dst = piece.single_store();
-        if piece.width(0) < 4 {
-            dst.word = Word::Atomic;
-        }
-        let mut accesses = piece.accesses(dst, &block, Some(outer).filter(|_| work.is_tuned));
+        let mut accesses = piece.accesses(piece.any_store(), &block, Some(outer).filter(|_| work.is_tuned));
         accesses.truncate(accesses.len() - template.extras.len());
         for access in accesses[1..].iter_mut().filter(|_| !work.is_tuned) {
             access.strides = [0, 1].map(|k| (block[k].extent == 1).then_some(0));

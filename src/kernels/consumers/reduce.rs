@@ -3,12 +3,13 @@
 use super::{BATCH, Launcher, Piece, Work, cut};
 use crate::limits::ceil_div;
 use crate::recording::Dispatch;
-use crate::wgsl::{ConsumerTemplate, shader};
+use crate::wgsl::{Template, shader};
 
-static REDUCE: ConsumerTemplate = ConsumerTemplate {
+static REDUCE: Template = Template {
     name: "reduce",
     shaders: &[shader!("lanes"), shader!("reduce")],
     extras: &[("part", None), ("column", None), ("result", None)],
+    loads_exactly: false,
 };
 
 /// How threads share the lines.

@@ -3,12 +3,13 @@
 use super::{Launcher, Piece, Work, cut, per_vector};
 use crate::dtype::DType;
 use crate::recording::Dispatch;
-use crate::wgsl::{ConsumerTemplate, Word, shader};
+use crate::wgsl::{Template, Word, shader};
 
-static RESAMPLE: ConsumerTemplate = ConsumerTemplate {
+static RESAMPLE: Template = Template {
     name: "resample",
     shaders: &[shader!("resample")],
     extras: &[("weights", Some(Word::Four)), ("result", None)],
+    loads_exactly: false,
 };
 
 /// The weights in one vector.

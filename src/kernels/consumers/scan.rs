@@ -3,12 +3,13 @@
 use super::reduce::Sharing;
 use super::{BATCH, Launcher, Piece, Work, cut};
 use crate::recording::Dispatch;
-use crate::wgsl::{ConsumerTemplate, shader};
+use crate::wgsl::{Template, shader};
 
-static SCAN: ConsumerTemplate = ConsumerTemplate {
+static SCAN: Template = Template {
     name: "scan",
     shaders: &[shader!("lanes"), shader!("scan")],
     extras: &[("carries", None), ("flat", None), ("column", None), ("result", None)],
+    loads_exactly: false,
 };
 
 /// Axis 0 is a part of a line of `line_length`.

@@ -2,16 +2,21 @@
 
 use super::{Launcher, Piece, Work, cut, per_vector};
 use crate::recording::Dispatch;
-use crate::wgsl::{ConsumerTemplate, Word, shader};
+use crate::wgsl::{Template, Word, shader};
 use std::ops::Range;
 
-static SCATTER: ConsumerTemplate = ConsumerTemplate {
+static SCATTER: Template = Template {
     name: "scatter",
     shaders: &[shader!("scatter")],
     extras: &[("targets", Some(Word::One)), ("column", None)],
+    loads_exactly: false,
 };
-static CLAIM: ConsumerTemplate =
-    ConsumerTemplate { name: "claim", shaders: &[shader!("claim")], extras: &[("slots", Some(Word::Atomic))] };
+static CLAIM: Template = Template {
+    name: "claim",
+    shaders: &[shader!("claim")],
+    extras: &[("slots", Some(Word::Atomic))],
+    loads_exactly: false,
+};
 
 /// It stores what has a target in `reached`. Every target is a multiple of `grain`.
 pub(crate) fn launch(piece: &Piece, work: &Work, reached: Range<i64>, grain: i64) -> Option<Dispatch> {

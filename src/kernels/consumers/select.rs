@@ -3,10 +3,10 @@
 use super::{Launcher, Piece, Work};
 use crate::limits::ceil_div;
 use crate::recording::Dispatch;
-use crate::wgsl::{ConsumerTemplate, shader};
+use crate::wgsl::{Template, shader};
 
-static SELECT: ConsumerTemplate =
-    ConsumerTemplate { name: "select", shaders: &[shader!("select")], extras: &[("column", None)] };
+static SELECT: Template =
+    Template { name: "select", shaders: &[shader!("select")], extras: &[("column", None)], loads_exactly: false };
 
 /// Keys of 16 bytes fill the workgroup memory that every device has.
 pub(crate) const MOST_SLOTS: i64 = 1024;
