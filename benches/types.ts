@@ -92,6 +92,8 @@ export interface Computation extends Common, PeerForms {
   inPlace?: boolean;
   /** The formula has no `out`, and makes its result. */
   allocates?: boolean;
+  /** It runs inside `gpu.batch`. */
+  isBatched?: boolean;
   /** The size of a usual result. A smaller one may be as far off as one of this size. */
   typical?: number;
   /** In place of the oracle's. */

@@ -127,13 +127,16 @@ const put = (dtype, rows, length) =>
     },
   );
 
-/** @type {(dtype: DType, size: number, threshold: number) => Computation} */
-const flatnonzero = (dtype, size, threshold) =>
+/**
+ * The input's buffer is shared, so outside a batch the recycled result is cleared first.
+ * @type {(dtype: DType, size: number, threshold: number, isBatched?: boolean) => Computation}
+ */
+const flatnonzero = (dtype, size, threshold, isBatched = false) =>
   computation(
-    `flatnonzero of ${dtype} ${size} above ${threshold}`,
+    `flatnonzero of ${dtype} ${size} above ${threshold}${isBatched ? ', in a batch' : ''}`,
     [input(dtype, size)],
     ({ a }) => a.gt(threshold).flatnonzero().indices,
-    { allocates: true },
+    { allocates: true, isBatched },
   );
 
 /** @type {(dtype: DType, size: number, bins: number, range: [number, number]) => Computation} */
@@ -201,8 +204,11 @@ export const CONSUMERS = [
   along(cumsum, 'float16', [1024], 1),
   sizable([], (size) => flatnonzero('float32', size, 0)),
   sizable([], (size) => flatnonzero('uint8', size, 252)),
+  sizable([], (size) => flatnonzero('float32', size, 0, true)),
+  sizable([], (size) => flatnonzero('uint8', size, 252, true)),
   sizable([], (size) => histogram('uint8', size, 256, [0, 256])),
   sizable([], (size) => histogram('float32', size, 128, [-2, 2])),
+  sizable([], (size) => histogram('uint16', size, 4096, [0, 4096])),
   sizable([], (size) => histogram('int32', size, 32_768, [0, 32_768])),
   () => argmax('float32', [1, 150_000], 1),
   () => topk([1, 150_000], 40),

@@ -81,7 +81,7 @@ export function restride(job) {
     device,
     once() {
       done();
-      last = call();
+      last = 'isBatched' in job && job.isBatched ? gpu.batch(call) : call();
       gpu.flush();
     },
     result: () => last.buffer,
@@ -103,7 +103,10 @@ export function plainCopy({ bytes }, expression) {
 /** @type {(() => void) | undefined} */
 let heat;
 
+/** Enough arithmetic that its time follows the cores' clock as well as the memory's. */
+const HEATING = Array.from({ length: 60 }).reduce((inner) => `reverseBits(${inner}) + a`, 'a');
+
 export function heater() {
   const buffer = () => storage(device, 2 ** 28 * options.scale);
-  return { device, once: (heat ??= vectorKernel(device, buffer(), buffer())) };
+  return { device, once: (heat ??= vectorKernel(device, buffer(), buffer(), HEATING)) };
 }

@@ -15,12 +15,22 @@ const PATIENCE_MICROS = 5e4;
 /** The cases whose kernels compile side by side. Each holds its temporaries meanwhile. */
 const COMPILED_TOGETHER = 12;
 
-let lastBusy = -Infinity;
+/** A card that runs this much slower than at its best is not ready, and is given this long to recover. */
+const SLOW = 1.3;
+const RECOVERY_MS = 2000;
 
-/** An idle card lowers its clocks, so a burst follows 100 ms of copying, or another burst closely. */
+let lastBusy = -Infinity;
+let fastest = Infinity;
+
+/** An idle card lowers its clocks, so a burst follows a spell of work at full speed, which the first spell finds. */
 async function warmUp() {
-  const until = performance.now() + options.scale * (performance.now() - lastBusy < 30 ? 10 : 100);
-  while (performance.now() < until) await wallTime(heater(), 20);
+  const start = performance.now();
+  const least = fastest === Infinity ? RECOVERY_MS : start - lastBusy < 30 ? 10 : 100;
+  for (let wanted = least; performance.now() - start < options.scale * wanted;) {
+    const taken = await wallTime(heater(), 20);
+    fastest = Math.min(fastest, taken);
+    wanted = taken > SLOW * fastest ? RECOVERY_MS : least;
+  }
 }
 
 /** @param {Run} run */
