@@ -2,12 +2,12 @@
 
 use super::filters::AxisResize;
 use super::placement::{Fit, Placement};
-use super::resize::{Sampler, rounded};
+use super::resize::Sampler;
 use super::textures::texels_side_by_side;
 use super::{Operation, Outline};
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure};
-use crate::plan::Plan;
+use crate::plan::{Plan, rounded};
 use crate::source::BinaryOp::{Add, Div, Eq, Lt, Maximum, Minimum, Mul, ShiftRight, Sub};
 use crate::source::{Expr, Filter, Node, Op, View};
 use crate::texel::TextureShape;

@@ -1,5 +1,6 @@
 //! What `take` and `put` share: how indices meet a tensor, and the check that they are in range.
 
+use super::indexed::Indexed;
 use crate::dtype::{DType, Kind};
 use crate::error::{Result, ensure, error};
 use crate::layout::{Layout, broadcast_shapes, element_count, resolve_axis};
@@ -17,17 +18,6 @@ pub(crate) enum Indexing {
     Axis(i64),
     /// An element of the line along an axis that passes through the index's own place.
     AlongAxis(i64),
-}
-
-/// A tensor's elements as `base`, each moved on by a distance.
-pub(super) struct Indexed {
-    pub base: View,
-    /// uint32, with the rank of `base`, and an extent of 1 along each axis that no index varies along.
-    pub distance: Expr,
-    /// The greatest distance of an index that is in range.
-    pub reach: i64,
-    /// Every distance is a multiple of this.
-    pub grain: i64,
 }
 
 impl Indexing {
@@ -92,18 +82,7 @@ impl Indexing {
         let (layout, extent) = (&view.layout, self.extent(&view.layout.shape)?);
         let shape = self.picked_shape(&layout.shape, indices)?;
         let index = from_start(indices, extent)?.cast(DType::Uint32)?;
-        let mut base = Layout { offset: layout.offset, ..Layout::flat(&shape) };
-        let (mut reach, mut grain, mut distance) = (0, 0, None::<Expr>);
-        // A distance only goes forwards, so `base` starts from the lowest position along each axis.
-        let mut add = |base: &mut Layout, index: &Expr, extent: i64, stride: i64| {
-            let (lowest, mut steps) = (((extent - 1) * stride).min(0), index.with_scalar(Mul, stride as u32)?);
-            if lowest < 0 {
-                steps = steps.with_scalar(Add, -lowest as u32)?;
-            }
-            (base.offset, reach, grain) = (base.offset + lowest, reach + (extent - 1) * stride.abs(), grain | stride);
-            distance = Some(distance.take().map_or(Ok(steps.clone()), |earlier| earlier.binary(Add, &steps))?);
-            Result::Ok(())
-        };
+        let mut picked = Indexed::new(view.with_layout(Layout { offset: layout.offset, ..Layout::flat(&shape) }));
         match self {
             Indexing::Flat => {
                 let (mut runs, mut rest) = (crate::layout::Space::new(&[layout]), index);
@@ -111,42 +90,41 @@ impl Indexing {
                 let outermost = runs.axes.pop().unwrap_or(runs.still_axis(1));
                 for axis in &runs.axes {
                     let outer = rest.with_scalar(Div, axis.extent)?;
-                    add(
-                        &mut base,
+                    picked.move_along(
                         &rest.binary(Sub, &outer.with_scalar(Mul, axis.extent)?)?,
                         axis.extent,
                         axis.strides[0],
                     )?;
                     rest = outer;
                 }
-                add(&mut base, &rest, outermost.extent, outermost.strides[0])?;
+                picked.move_along(&rest, outermost.extent, outermost.strides[0])?;
             }
             Indexing::Axis(axis) => {
                 let axis = resolve_axis(axis, layout.rank())?;
                 let after = &layout.strides[axis + 1..];
-                base.strides = [&layout.strides[..axis], &vec![0; indices.shape.len()], after].concat();
+                picked.base.layout.strides = [&layout.strides[..axis], &vec![0; indices.shape.len()], after].concat();
                 let index = index.reshape(&[&vec![1; axis], &indices.shape, &vec![1; after.len()][..]].concat())?;
-                add(&mut base, &index, extent, layout.strides[axis])?;
+                picked.move_along(&index, extent, layout.strides[axis])?;
             }
             Indexing::AlongAxis(axis) => {
                 let axis = resolve_axis(axis, layout.rank())?;
-                add(&mut base, &index, extent, layout.strides[axis])?;
+                picked.move_along(&index, extent, layout.strides[axis])?;
                 for other in (0..layout.rank()).filter(|&other| other != axis && layout.shape[other] > 1) {
                     if is_unique && indices.shape[other] > 1 {
-                        add(
-                            &mut base,
+                        picked.move_along(
                             &Expr::coordinate(&indices.shape, other, 0, 1),
                             layout.shape[other],
                             layout.strides[other],
                         )?;
                     } else {
-                        base.strides[other] = layout.strides[other];
+                        picked.base.layout.strides[other] = layout.strides[other];
                     }
                 }
             }
         }
+        let reach = picked.reach;
         ensure!(reach < 1 << 31, LimitExceeded, "indices cannot reach across {reach} elements, past the limit of 2^31");
-        Ok(Indexed { base: view.with_layout(base), distance: distance.expect("an axis is indexed"), reach, grain })
+        Ok(picked)
     }
 }
 

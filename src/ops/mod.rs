@@ -15,6 +15,7 @@ pub(crate) mod histogram;
 pub(crate) mod host;
 #[cfg(all(target_arch = "wasm32", feature = "js"))]
 pub(crate) mod image;
+mod indexed;
 pub(crate) mod indexing;
 mod job;
 pub(crate) mod kernel;

@@ -1,7 +1,7 @@
 //! Elements stored where a tensor of indices says: the inverse of `take`.
 
 use super::Job;
-use super::indexing::{Indexed, Indexing, check_on_gpu};
+use super::indexing::{Indexing, check_on_gpu};
 use crate::error::Result;
 use crate::plan::{Plan, fit_shape};
 use crate::source::{BinaryOp, Expr};
@@ -27,10 +27,17 @@ impl Job for Put {
         if shape.contains(&0) {
             return Ok(());
         }
-        let Indexed { base, mut distance, reach, grain } = self.indexing.apply(&dst, &indices, true)?;
+        let picked = self.indexing.apply(&dst, &indices, true)?;
+        let mut distance = picked.distance().clone();
         if let Some(bad_index) = bad_index {
             distance = bad_index.with_scalar(BinaryOp::Eq, 0)?.choose(&distance, &distance.scalar(u32::MAX)?)?;
         }
-        plan.scatter(&base, &*fit_shape(&source, dst.dtype, &shape)?, &distance, reach, grain)
+        plan.scatter(
+            &picked.base,
+            &*fit_shape(&source, dst.dtype, &shape)?,
+            &distance,
+            picked.reach,
+            picked.grain.max(1),
+        )
     }
 }

@@ -8,9 +8,9 @@ use super::{Operation, Outline};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::layout::{Layout, resolve_axes};
-use crate::plan::{Plan, Taps};
+use crate::plan::{Plan, Taps, rounded};
 use crate::scalar::Scalar;
-use crate::source::{BinaryOp, Expr, Filter, View};
+use crate::source::{Expr, Filter, View};
 
 /// Float32 holds every side up to this, and the host works out a weight for each pixel along it.
 const LONGEST_SIDE: i64 = 1 << 22;
@@ -226,12 +226,6 @@ impl Pass {
             }
         }
     }
-}
-
-/// Blended values in a dtype. Bytes are rounded half up.
-pub(super) fn rounded(values: &Expr, dtype: DType) -> Result<Expr> {
-    let is_level = dtype == DType::Uint8 && values.dtype() != dtype;
-    if is_level { values.with_scalar(BinaryOp::Add, 0.5)?.cast(dtype) } else { values.cast(dtype) }
 }
 
 #[derive(Hash)]

@@ -1,6 +1,6 @@
 //! Elements picked by a tensor of indices.
 
-use super::indexing::{Indexed, Indexing, check_on_gpu};
+use super::indexing::{Indexing, check_on_gpu};
 use super::{Operation, Outline};
 use crate::dtype::DType;
 use crate::error::Result;
@@ -42,8 +42,8 @@ impl Operation for Take {
         }
         // A lookup cannot wait in a bundle of inputs, so indices of several are worked out first.
         let indices = if indices.memories().count() > 1 { plan.materialize(indices).expr() } else { indices.clone() };
-        let Indexed { base, distance, reach, .. } = self.indexing.apply(&table, &indices, false)?;
-        let found = plan.look_up(&base, &distance, reach)?;
+        let picked = self.indexing.apply(&table, &indices, false)?;
+        let found = plan.look_up(&picked.base, picked.distance(), picked.reach)?;
         plan.set(&dst, &found)
     }
 }

@@ -1,11 +1,12 @@
 //! A batch of affine crops of one source, as lookups at points that the GPU works out.
 
-use super::resize::{check_sides, image_axes, rounded};
+use super::indexed::Indexed;
+use super::resize::{check_sides, image_axes};
 use super::{Operation, Outline};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::layout::Layout;
-use crate::plan::Plan;
+use crate::plan::{Plan, rounded};
 use crate::scalar::Scalar;
 use crate::source::BinaryOp::{Add, And, Eq, Ge, Lt, Mul, Sub};
 use crate::source::{Expr, Filter, UnaryOp, View};
@@ -47,24 +48,16 @@ struct Pixels<'a> {
 impl Pixels<'_> {
     fn at(&self, plan: &mut Plan, point: [&Expr; 2]) -> Result<Expr> {
         let own = &self.image.layout;
-        let mut base =
-            Layout { shape: self.shape.into(), strides: [&[0], &own.strides[..]].concat(), offset: own.offset };
-        let (mut distance, mut is_inside) =
-            (Expr::constant(0.into(), &[], DType::Uint32)?, Expr::constant(1.into(), &[], DType::Bool)?);
-        let mut reach = 0;
+        let base = Layout { shape: self.shape.into(), strides: [&[0], &own.strides[..]].concat(), offset: own.offset };
+        let mut picked = Indexed::new(self.image.with_layout(base));
+        let mut is_inside = Expr::constant(1.into(), &[], DType::Bool)?;
         for (axis, index) in self.axes.into_iter().zip(point) {
-            let (extent, stride) = (own.shape[axis], std::mem::take(&mut base.strides[1 + axis]));
-            // A distance only goes forwards, so it starts from the lowest position.
-            let lowest = ((extent - 1) * stride).min(0);
-            (base.offset, reach) = (base.offset + lowest, reach + (extent - 1) * stride.abs());
-            distance = distance.binary(
-                Add,
-                &index.cast(DType::Uint32)?.with_scalar(Mul, stride as u32)?.with_scalar(Sub, lowest as u32)?,
-            )?;
+            let (extent, stride) = (own.shape[axis], std::mem::take(&mut picked.base.layout.strides[1 + axis]));
+            picked.move_along(&index.cast(DType::Uint32)?, extent, stride)?;
             is_inside =
                 is_inside.binary(And, &index.with_scalar(Ge, 0)?.binary(And, &index.with_scalar(Lt, extent)?)?)?;
         }
-        is_inside.choose(&plan.look_up(&self.image.with_layout(base), &distance, reach)?, self.fill)
+        is_inside.choose(&plan.look_up(&picked.base, picked.distance(), picked.reach)?, self.fill)
     }
 }
 

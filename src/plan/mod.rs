@@ -16,7 +16,7 @@ mod staging;
 
 pub(crate) use choose::Tuning;
 pub(crate) use reduce::{Fold, VALUES_BEFORE_WIDENING};
-pub(crate) use resample::Taps;
+pub(crate) use resample::{Taps, rounded};
 
 use crate::dtype::DType;
 use crate::error::{Result, ensure};

@@ -27,6 +27,12 @@ impl Taps {
     }
 }
 
+/// Blended values in a dtype. Bytes are rounded half up.
+pub(crate) fn rounded(values: &Expr, dtype: DType) -> Result<Expr> {
+    let is_level = dtype == DType::Uint8 && values.dtype() != dtype;
+    if is_level { values.with_scalar(Add, 0.5)?.cast(dtype) } else { values.cast(dtype) }
+}
+
 /// A total as an element of the destination.
 fn finish(values: DType, dst: DType) -> Result<Expr> {
     if values == DType::Uint8 {
@@ -34,7 +40,7 @@ fn finish(values: DType, dst: DType) -> Result<Expr> {
             total(DType::Int32).with_scalar(Add, 1 << (FRACTION_BITS - 1))?.with_scalar(ShiftRight, FRACTION_BITS)?;
         return level.with_scalar(Maximum, 0)?.with_scalar(Minimum, 255)?.cast(dst);
     }
-    if dst == DType::Uint8 { total(values).with_scalar(Add, 0.5)?.cast(dst) } else { total(values).cast(dst) }
+    rounded(&total(values), dst)
 }
 
 fn table_of(outputs: &[Taps], weights: Weights, are_bytes: bool) -> Vec<u32> {
