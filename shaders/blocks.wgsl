@@ -1,7 +1,8 @@
 // Moves aligned blocks through registers: runs, square blocks and short axes.
 //
 // A thread owns every destination word of its block. The block's shape is fixed in the pipeline,
-// so load_block() is wide loads and a fixed shuffle, and store_block() is wide stores.
+// so load_block() is wide loads and a fixed shuffle, and store_rows() is wide stores. If the last
+// block along an axis has fewer rows, edge0 counts them.
 
 alias Item = Packed;
 
@@ -10,5 +11,5 @@ fn fetch(at: Cursor, item: ptr<function, Item>) {
 }
 
 fn put(at: Cursor, item: Item) {
-    store_block(at.dst, item);
+    store_rows(at.dst, -at.edge0, item);
 }

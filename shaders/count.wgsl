@@ -101,7 +101,8 @@ fn run_thread(thread: u32, index: u32) {
     let end_key = edges_ptr[first_bin + bins];
     let is_last = first_bin + bins == bin_count;
     var slice = Slice(first_bin, bins, edges_ptr[first_bin], select(key_before(end_key), end_key, is_last), 0.0);
-    slice.bins_per_unit = f32(bins) / (distance_of(end_key, slice.least) + f32(ARE_FLOATS == 0 && is_last));
+    // The last bin may also hold its upper edge, so it does not tell a bin's width.
+    slice.bins_per_unit = f32(bins - 1) / distance_of(edges_ptr[first_bin + bins - 1], slice.least);
     check_guesses(slice, index);
     workgroupBarrier();
 

@@ -82,14 +82,18 @@ fn run_thread(group: u32, index: u32) {
     }
     workgroupBarrier();
 
+    // Each 32 threads load WARP_A units along A, and the rest along B.
+    let warp = lane / 32u;
+    let lane_a = lane % WARP_A + warp % (LOAD_LANES / WARP_A) * WARP_A;
+    let lane_b = lane % 32u / WARP_A + warp / (LOAD_LANES / WARP_A) * (32 / WARP_A);
     var squares: array<array<Square, LOADS>, ROUNDS>;
     for (var j = 0; j < LOADS; j++) {
         var b: array<Inputs, PER_UNIT>;
         for (var r = 0; r < PER_UNIT; r++) {
-            b[r] = inputs_b[(lane / LOAD_LANES + u32(j) * (THREADS / LOAD_LANES)) * PER_UNIT + u32(r)];
+            b[r] = inputs_b[(lane_b + u32(j) * (THREADS / LOAD_LANES)) * PER_UNIT + u32(r)];
         }
         for (var round = 0; round < ROUNDS; round++) {
-            squares[round][j] = load_square(inputs_a[u32(round) * LOAD_LANES + lane % LOAD_LANES], b);
+            squares[round][j] = load_square(inputs_a[u32(round) * LOAD_LANES + lane_a], b);
         }
     }
     for (var round = 0; round < ROUNDS; round++) {
@@ -98,8 +102,8 @@ fn run_thread(group: u32, index: u32) {
         }
         for (var j = 0; j < LOADS; j++) {
             for (var r = 0; r < PER_UNIT; r++) {
-                let line = lane % LOAD_LANES * PER_UNIT + u32(r);
-                tile[line * PITCH + lane / LOAD_LANES + u32(j) * (THREADS / LOAD_LANES)] = squares[round][j][r];
+                let line = lane_a * PER_UNIT + u32(r);
+                tile[line * PITCH + lane_b + u32(j) * (THREADS / LOAD_LANES)] = squares[round][j][r];
             }
         }
         workgroupBarrier();

@@ -89,11 +89,13 @@ impl Step {
     }
 
     /// The checks that must follow it, before its temporaries are used again.
-    pub fn index_checks(&self) -> Vec<IndexCheck> {
+    pub fn index_checks(&self, is_kept: bool) -> Vec<IndexCheck> {
         let Commands::Prepared(prepared) = &self.commands else { return Vec::new() };
         let outputs = || self.flows.as_slice()[0].taints(true).cloned().collect();
         let checks = prepared.index_checks.iter();
-        checks.map(|&(slot, axis)| IndexCheck { status: self.slots[slot].clone(), axis, reaches: outputs() }).collect()
+        checks
+            .map(|&(slot, axis)| IndexCheck { status: self.slots[slot].clone(), axis, is_kept, reaches: outputs() })
+            .collect()
     }
 
     /// Those that later work may have.
@@ -139,7 +141,7 @@ impl State {
             return recorder.add(call, memories, &self.device, &mut self.tensors);
         }
         let step = call.into_step(&self.device, &mut self.pool, false)?;
-        let (checks, temporaries) = (step.index_checks(), step.temporaries().cloned().collect::<Vec<_>>());
+        let (checks, temporaries) = (step.index_checks(false), step.temporaries().cloned().collect::<Vec<_>>());
         self.enqueue(step, &checks);
         // The queue runs in order, so later work may have them at once.
         temporaries.into_iter().for_each(|temporary| self.pool.give_back(temporary));

@@ -21,6 +21,8 @@ pub(super) struct IndexCheck {
     /// Holds a bad index, or 0.
     pub status: Arc<Allocation>,
     pub axis: IndexedAxis,
+    /// A program keeps the status, and may have it checked again without running.
+    pub is_kept: bool,
     /// The data that a bad index spoils.
     pub reaches: Vec<Arc<Taint>>,
 }
@@ -63,7 +65,7 @@ impl State {
             Encoded::CopyBuffer { from: check.status.clone(), words: 0..STATUS_BYTES, to: to.clone(), at },
             Encoded::Clear { buffer: check.status.clone(), words: 0..STATUS_BYTES },
         ];
-        Step::encoded(&commands, &[&check.status, &to], flow)
+        Step::encoded(&commands[..1 + usize::from(check.is_kept)], &[&check.status, &to], flow)
     }
 
     fn start_timer(&mut self) {

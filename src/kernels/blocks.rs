@@ -3,6 +3,7 @@
 use super::walk::{Order, Walk};
 use super::{Family, Launch, Piece, SECTOR, power_of_two_in, shader_values};
 use crate::layout::{Axis, Space};
+use crate::limits::ceil_div;
 use crate::source::Op;
 use crate::wgsl::{Access, Template, Word, shader};
 
@@ -46,25 +47,35 @@ struct Cut {
     /// The axes along which whole blocks repeat.
     outer: Space,
     first_edge: usize,
+    /// The last blocks along the second axis have fewer rows.
+    is_ragged: bool,
 }
 
 impl Cut {
-    /// Takes `(axis, count)` twice. Each count divides its axis.
+    /// Takes `(axis, count)` twice. The first count divides its axis. If the second does not, `edge0` marks the end.
     fn new(piece: &Piece, parts: [(usize, i64); 2]) -> Cut {
         let mut outer = piece.space.clone();
         let first_edge = outer.add_edges();
+        let (second, rows) = parts[1];
+        let is_ragged = rows > 1 && outer.axes[second].extent % rows != 0;
+        if is_ragged {
+            (outer.axes[second].strides[first_edge], outer.offsets[first_edge]) = (1, -outer.axes[second].extent);
+        }
         let mut block = vec![outer.still_axis(1); 2];
         for (k, (axis, count)) in parts.into_iter().enumerate().filter(|(_, part)| part.1 > 1) {
             block[k] = outer.axes[axis].stepped(count, 1);
-            outer.narrow(axis, 0, outer.axes[axis].extent / count, count);
+            outer.narrow(axis, 0, ceil_div(outer.axes[axis].extent, count), count);
         }
-        Cut { block, outer, first_edge }
+        Cut { block, outer, first_edge, is_ragged }
     }
 
     fn launch(self, piece: &Piece, template: &'static Template, dst: Access, repeat: i64, order: Order) -> Launch {
         let outer = self.outer.axes.clone();
         let walk = Walk::new(piece, self.outer, self.first_edge, repeat, order);
-        walk.finish(self.block, &|space, threads| Launch::new(piece, template, space, dst, Some(&outer), threads))
+        let mut launch =
+            walk.finish(self.block, &|space, threads| Launch::new(piece, template, space, dst, Some(&outer), threads));
+        launch.kernel.has_ragged_rows = self.is_ragged;
+        launch
     }
 }
 
@@ -128,7 +139,10 @@ fn block_shape(piece: &Piece, copies: i64) -> (Family, [(usize, i64); 2]) {
         }
         Some(a) => {
             let rows = (16 / piece.width(main)).min(MOST_ROWS);
-            (Family::Blocks, [(0, fill(run, vector)), (a, fill(&axes[a], rows))])
+            // A tile is slow for inputs in both orders, so for those an odd axis gets a ragged block.
+            let whole = fill(&axes[a], rows);
+            let rows = if whole < 4 && piece.has_mixed_orders() { rows.min(axes[a].extent) } else { whole };
+            (Family::Blocks, [(0, fill(run, vector)), (a, rows)])
         }
         None => {
             // Wide loads matter more than wide stores, so a long run that narrows is cut by its input's vectors.
@@ -153,16 +167,19 @@ impl<'a> Blocks<'a> {
             cut.outer.axes[1].extent = 1;
         }
         let length = length * copies;
-        let stored = if cut.block[1].strides[0] == length { [length * rows, 1] } else { [length, rows] };
+        let stored =
+            if cut.block[1].strides[0] == length && !cut.is_ragged { [length * rows, 1] } else { [length, rows] };
 
         let moving =
             cut.outer.axes.iter().chain(&cut.block[1..stored[1].min(2) as usize]).filter(|axis| axis.extent > 1);
         let starts = moving.fold(piece.space.offsets[0] | stored[0] | vector, |bits, axis| bits | axis.strides[0]);
         let alignment = power_of_two_in(starts) * piece.width(0);
-        // Shorter stores pay where the other kernels would load each element apart, or compute it for two rows.
+        // Shorter stores pay where the other kernels would load each element apart, or from two rows.
         let is_one_store = stored[0] * piece.width(0) == alignment;
         let least = match family {
-            Family::Runs if run.strides[piece.task.main].abs() > 1 || is_one_store && computes_each_element(piece) => 4,
+            Family::Runs if run.strides[piece.task.main].abs() > 1 => 4,
+            Family::Runs if is_one_store && stored[0] > 1 && computes_each_element(piece) => 4,
+            Family::Blocks | Family::ShortAxis if is_one_store && piece.has_mixed_orders() => 4,
             Family::ShortAxis if is_one_store && piece.across().is_some() => 8,
             _ => 16,
         };

@@ -2,6 +2,7 @@
 
 use super::piece::fastest_axis;
 use super::{Piece, SECTOR, THREADS, power_of_two_in};
+use crate::layout::Axis;
 use crate::limits::ceil_div;
 
 /// With its table of rows the image stays under 8 KiB. An H100 runs 48 KiB of workgroups to a core.
@@ -11,6 +12,8 @@ pub(super) const MOST_ROWS: i64 = 64;
 const MOST_BLOCKS: i64 = 1024;
 /// A block while the box grows, which gives each thread about one.
 const BLOCK_BYTES: i64 = 32;
+/// For inputs in different orders a block is a square of this side, so that each loads runs.
+const MIXED_SIDE: i64 = 4;
 /// Finding a block costs about as much as moving this many bytes.
 const BLOCK_OVERHEAD: i64 = 24;
 /// Gaps cost a load of the old bytes, which pays only between runs shorter than this.
@@ -62,16 +65,25 @@ impl<'a> BoxShape<'a> {
         let (axes, width) = (&piece.space.axes, piece.width(0));
         let dst = Side::new(piece, 0, |bytes| if bytes < LONGEST_JOINED_RUN { SECTOR } else { 0 });
         let src = Side::new(piece, piece.task.main, |_| 2 * SECTOR);
-        // Wide elements can spare the time for overlap, which saves a pipeline for each length.
-        let run = if width >= 4 && axes[0].extent > 12 { 8 } else { share(axes[0].extent, 8) };
+        let is_mixed = piece.has_mixed_orders();
+        let run = match axes[0].extent {
+            extent if is_mixed => share(extent, MIXED_SIDE),
+            // Wide elements can spare the time for overlap, which saves a pipeline for each length.
+            13.. if width >= 4 => 8,
+            extent => share(extent, 8),
+        };
         // One long run is cheaper to drop into the image than several short ones.
         let is_one_run = run == axes[0].extent && axes[1].strides[0] == run * axes[0].strides[0];
         let second = if is_one_run { 1 } else { src.order[usize::from(src.order[0] == 0)] };
         let mut block = vec![1; axes.len()];
-        (block[0], block[second]) = (run, share(axes[second].extent, (BLOCK_BYTES / width / run).clamp(1, 8)));
+        let is_square = is_mixed && !is_one_run;
+        let runs = if is_square { MIXED_SIDE } else { (BLOCK_BYTES / width / run).clamp(1, 8) };
+        (block[0], block[second]) = (run, share(axes[second].extent, runs));
         let mut shape = BoxShape { piece, dst, src, sizes: block.clone(), block, second };
         shape.grow();
-        shape.fit_block();
+        if !is_square {
+            shape.fit_block();
+        }
         shape.fits().then_some(shape)
     }
 
@@ -167,6 +179,17 @@ impl<'a> BoxShape<'a> {
             }
         }
         self.block[self.second] = best.1;
+    }
+
+    /// Axes whose steps reach every place where a block starts.
+    pub fn block_starts(&self) -> Vec<Axis> {
+        let steps = |(k, axis): (usize, &Axis)| {
+            axis.stepped(
+                ceil_div(axis.extent, self.block[k]),
+                power_of_two_in(axis.extent | self.sizes[k] | self.block[k]),
+            )
+        };
+        self.piece.space.axes.iter().enumerate().map(steps).collect()
     }
 
     /// The axes that have several boxes. Neighbours on either side, and repeats, run close in time.

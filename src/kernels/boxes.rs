@@ -155,7 +155,11 @@ impl<'a> Boxes<'a> {
             touched_words: ceil_div(run_bytes + unit_bytes - width, 4),
             gaps: self.has_gaps.into(),
         };
-        let mut launch = Launch::in_units(piece, &BOXES, space, boxes.iter().map(|axis| axis.extent).product(), true);
+        // A plain move gains nothing from wider loads, which would add pipelines.
+        let starts = shape.block_starts();
+        let outer = Some(&starts[..]).filter(|_| !is_plain_move(&piece.task.terms));
+        let mut launch =
+            Launch::in_units(piece, &BOXES, space, outer, boxes.iter().map(|axis| axis.extent).product(), true);
         for axis in LEADING_AXES..LEADING_AXES + (constants.row_axes + constants.block_axes) as usize {
             launch.divisors[axis] = Divisor::small(launch.space.axes[axis].extent);
         }

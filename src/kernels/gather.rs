@@ -2,14 +2,17 @@
 
 use super::launch::Divisor;
 use super::walk::{Order, Walk, push_padded};
-use super::{Family, Launch, Piece, shader_values};
+use super::{Family, Launch, Piece, power_of_two_in, shader_values};
 use crate::layout::{Axis, Space};
 use crate::limits::ceil_div;
+use crate::source::is_plain_move;
 use crate::wgsl::{Access, Template, Word, shader};
 
 /// A warp takes a few chunks from each of several rows, whose sources share sectors.
 const SCATTERED: Order = [128, 128, 1024, 256];
 const STREAMING: Order = [1024, 256, 1, 1];
+/// In rows of fewer chunks, most warps meet an end, and would compute their chunks once for each row.
+const LONG_ROW_CHUNKS: i64 = 64;
 
 const fn template(family: Family, shaders: &'static [&'static str]) -> Template {
     Template {
@@ -28,6 +31,8 @@ shader_values! {
     struct Constants {
         /// The elements that a thread stores at once.
         chunk,
+        /// 1 if a chunk that meets two rows picks its inputs from them, and not its results.
+        computes_once,
         /// 1 if the innermost axis is dense.
         unit_axes,
         /// The axes of a row, and those along which rows repeat.
@@ -89,15 +94,40 @@ pub(crate) fn launch(piece: &Piece) -> Result<Launch, Crowded> {
     let walk = Walk::new(piece, space, first_edge, repeat, if is_scattered { SCATTERED } else { STREAMING });
     let template = if has_runs { &RUNS } else { &ELEMENTS };
     let dst = Access { word, aligned: true, ..Access::single(0, width) };
-    let mut launch = walk.finish(rows, &|space, threads| Launch::new(piece, template, space, dst, None, threads));
+    let starts = (has_runs && !is_plain_move(&piece.task.terms)).then(|| run_starts(&piece.space, chunk));
+    let mut launch =
+        walk.finish(rows, &|space, threads| Launch::new(piece, template, space, dst, starts.as_deref(), threads));
     launch.divisors[..divisors.len()].copy_from_slice(&divisors);
     launch.kernel.stored = [chunk, 1];
     if has_runs {
         launch.join_by_words(piece);
     }
-    let constants = Constants { chunk, unit_axes: is_dense.into(), inner_axes: inner.max(1) as i64, outer_axes };
+    let has_seams = |_: &_| launch.kernel.per_value == 1 && piece.space.axes[0].extent < LONG_ROW_CHUNKS * chunk;
+    let seams = starts.filter(has_seams).map(|starts| inputs_with_seams(&starts));
+    launch.kernel.seams = seams.unwrap_or(0);
+    let (computes_once, unit_axes) = (seams.is_some().into(), is_dense.into());
+    let constants = Constants { chunk, computes_once, unit_axes, inner_axes: inner.max(1) as i64, outer_axes };
     launch.add_constants(constants.named());
     Ok(launch)
+}
+
+/// Axes whose steps reach every place where a chunk starts in the inputs. One that is laid out like the destination
+/// is aligned like it.
+fn run_starts(space: &Space, chunk: i64) -> Vec<Axis> {
+    let run = &space.axes[0];
+    let mut starts = space.axes.clone();
+    starts[0] = run.stepped(2, power_of_two_in(chunk | space.offsets[0]));
+    for axis in &mut starts[1..] {
+        let steps = axis.strides[0];
+        axis.strides.iter_mut().zip(&run.strides).for_each(|(stride, along)| *stride -= steps * along);
+    }
+    starts
+}
+
+/// A bit for each input that does not run on from one row to the next as the destination does.
+fn inputs_with_seams(starts: &[Axis]) -> u32 {
+    let jumps = |&operand: &usize| starts[1..].iter().any(|axis| axis.strides[operand] != 0);
+    (1..starts[0].strides.len()).filter(jumps).fold(0, |bits, operand| bits | 1 << (operand - 1))
 }
 
 /// The block's axes, a row's, and those along which rows repeat; and the number of the last kind.

@@ -63,6 +63,8 @@ impl Launch {
             copies: 1,
             accesses: piece.accesses(dst, &space.axes[..2], outer),
             overruns: piece.task.overruns,
+            has_ragged_rows: false,
+            seams: 0,
             per_value: 1,
             constants: Vec::new(),
             parameters: Vec::new(),
@@ -77,6 +79,7 @@ impl Launch {
         piece: &Piece,
         template: &'static Template,
         space: Space,
+        outer: Option<&[Axis]>,
         workgroups: i64,
         atomic: bool,
     ) -> Launch {
@@ -84,7 +87,7 @@ impl Launch {
         if atomic {
             dst.word = Word::Atomic;
         }
-        let mut launch = Launch::new(piece, template, space, dst, None, workgroups * THREADS);
+        let mut launch = Launch::new(piece, template, space, dst, outer, workgroups * THREADS);
         launch.kernel.stored[0] = piece.per_unit();
         launch
     }

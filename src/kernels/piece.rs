@@ -41,6 +41,12 @@ impl Piece<'_> {
             .filter(|&a| a != 0 && axes[0].strides[main] != 0 && self.source_step(&axes[a]) < SECTOR)
     }
 
+    /// Whether the large inputs run along different axes.
+    pub fn has_mixed_orders(&self) -> bool {
+        let fastest = |input| fastest_axis(&self.space.axes, input);
+        self.task.large_inputs(&self.space).any(|input| fastest(input) != fastest(self.task.main))
+    }
+
     /// Whether the main input jumps to another sector before the destination has filled one.
     pub fn is_scattered(&self) -> bool {
         let mut near = self.space.axes.iter().take_while(|axis| axis.strides[0] * self.width(0) < SECTOR);

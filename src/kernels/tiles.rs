@@ -14,6 +14,8 @@ const TILE_BYTES: i64 = 8192;
 const MOST_INPUTS: usize = 6;
 /// More tiles a workgroup spread the cost of its tables; fewer keep the memory's work local.
 const MOST_ROUNDS: i64 = 2;
+/// With inputs in both orders a warp loads a patch, which touches few cache lines of either.
+const MIXED_WARP_A: i64 = 4;
 /// Source runs this long gain nothing from another axis.
 const LONG_RUN: i64 = 256;
 /// Past this many tiles in a row, the sectors that neighbours along A share would leave the cache.
@@ -34,6 +36,8 @@ shader_values! {
         /// A tile's elements along A, and its units along B.
         tile_a,
         tile_units,
+        /// The neighbouring threads that load along A.
+        warp_a,
         /// The elements before a tile that it also loads.
         halo,
         /// The steps that turn a square of narrow elements.
@@ -177,13 +181,14 @@ impl<'a> Tiles<'a> {
             per_unit,
             tile_a,
             tile_units: tile_b / per_unit,
+            warp_a: if self.piece.has_mixed_orders() { MIXED_WARP_A } else { tile_a / per_unit },
             halo,
             swaps: per_unit / 2,
             rounds,
             loads: tile_a * tile_b / per_unit / per_unit / THREADS,
             stores: ceil_div((tile_b - halo) / per_unit, THREADS / tile_a),
         };
-        let mut launch = Launch::in_units(self.piece, &TILES, space, count(&groups), per_unit > 1 && halo > 0);
+        let mut launch = Launch::in_units(self.piece, &TILES, space, None, count(&groups), per_unit > 1 && halo > 0);
         launch.add_constants(constants.named());
         launch.add_parameters(Parameters { count_b: count(&self.b), step_b }.named());
         launch

@@ -46,7 +46,9 @@ pub(super) fn push_padded(space: &mut Space, axes: &[Axis]) -> i64 {
 impl Walk {
     /// Deals the axes for `repeat` items a thread.
     pub fn new(piece: &Piece, left: Space, first_edge: usize, repeat: i64, order: Order) -> Walk {
-        let free_edges = first_edge..first_edge + 2;
+        // A ragged block has the first edge already.
+        let is_taken = left.axes.iter().any(|axis| axis.strides[first_edge] != 0);
+        let free_edges = first_edge + usize::from(is_taken)..first_edge + 2;
         let mut walk = Walk { repeat: left.still_axis(1), most_repeats: repeat, left, digits: Vec::new(), free_edges };
         walk.interleave(piece, repeat, order);
         walk
@@ -70,15 +72,29 @@ impl Walk {
             self.cover(input, ceil_div(SECTOR, piece.width(input)));
         }
         cover(self, &order);
-        let along = fastest_axis(&self.left.axes, main).or(fastest_axis(&self.left.axes, 0));
-        if let Some(axis) = along.filter(|_| repeat > 1) {
-            self.repeat = self.take(axis, repeat, repeat);
+        if repeat > 1 {
+            self.take_repeat(piece, repeat);
         }
         cover(self, &[PAGE_BYTES; 2]);
         let is_far = |axis: &Axis| piece.repeats_along(axis) && axis.strides[0] * piece.width(0) > 16 * REPEATED_BYTES;
         if self.left.axes.iter().any(is_far) {
             cover(self, &[REPEATED_BYTES]);
             self.digits.extend(self.left.axes.extract_if(.., |axis| piece.repeats_along(axis)));
+        }
+    }
+
+    /// A repeat that is not needed still takes its time to compute, so a chain gets a long axis and no spare ones.
+    fn take_repeat(&mut self, piece: &Piece, repeat: i64) {
+        let (axes, computes) = (&self.left.axes, piece.task.terms.len() > 1);
+        let fastest = fastest_axis(axes, piece.task.main).or(fastest_axis(axes, 0));
+        let suits = |&axis: &usize| !computes || axes[axis].extent >= repeat;
+        if let Some(axis) =
+            fastest.map(|fastest| [fastest].into_iter().chain(0..axes.len()).find(suits).unwrap_or(fastest))
+        {
+            self.repeat = self.take(axis, repeat, repeat);
+        }
+        if computes {
+            self.most_repeats = self.repeat.extent;
         }
     }
 

@@ -110,10 +110,10 @@ fn forced(piece: &Piece, family: Family) -> Option<Result<Launch, Crowded>> {
     }
 }
 
-/// A transpose must also load widely and store whole sectors.
+/// A transpose must also load widely and store whole sectors, unless a tile would load other inputs across their rows.
 fn blocks_are_fastest(piece: &Piece, blocks: &Blocks, tuning: &Tuning) -> bool {
     let least = tuning.least_block_load[piece.width(piece.task.main).ilog2() as usize];
-    !blocks.is_square || blocks.stores_whole_sectors() && blocks.loaded_bytes() >= least
+    !blocks.is_square || piece.has_mixed_orders() || blocks.stores_whole_sectors() && blocks.loaded_bytes() >= least
 }
 
 /// Where a side streams past in long or neighbouring runs, registers do as well as a box and cost less.

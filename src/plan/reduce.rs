@@ -166,6 +166,9 @@ impl Plan {
             true => (BUSY_THREADS / threads).min(per_lane / LEAST_BLOCKS).max(ceil_div(per_lane, MOST_BLOCKS)),
             false => ceil_div(per_lane, MOST_GENERAL_BLOCKS),
         };
+        // Once there is a second round, a small source is done soonest with one batch for each thread.
+        let is_spread = is_exact && parts > 1 && lanes == most_lanes;
+        let parts = if is_spread { parts.max((BUSY_THREADS / 2 / threads).min(per_lane / BATCH)) } else { parts };
         Sharing { run, results: if is_tuned && (is_across || parts == 1) { results } else { 1 }, lanes, parts }
     }
 }

@@ -75,6 +75,24 @@ impl Operand<'_> {
         }
     }
 
+    /// The same, for the `first` few elements alone. No other thread may store in the last vector that they reach.
+    pub fn store_first(&self, position: &str, first: &str, count: i64, word: &dyn Fn(i64) -> String, out: &mut String) {
+        let (per_store, width) = (self.access.word.bytes() / 4, self.width);
+        for start in (0..count).step_by(per_store as usize) {
+            emit!(*out, "if ({first} * {width} > {}) {{", 4 * start);
+            emit!(*out, "let moved = {position} + {};", 4 * start / width);
+            let mut old = Loads::new([1, 1], false);
+            let olds: Vec<String> = (0..per_store).map(|n| old.word(self, "moved", n)).collect();
+            *out += &old.code;
+            let blended = |n| {
+                let mask = format!("byte_mask(0, {first} * {width} - {})", 4 * (start + n));
+                format!("blend({}, {}, {mask})", olds[n as usize], word(start + n))
+            };
+            self.store("moved", per_store, &blended, out);
+            emit!(*out, "}}");
+        }
+    }
+
     /// Stores the bits of one element of a word or more.
     pub fn store_element(&self, position: &str, bits: &str, out: &mut String) {
         let word = |n| if self.width == 4 { bits.into() } else { format!("{bits}[{n}]") };
@@ -99,6 +117,8 @@ fn vector(words: i64, word: &mut dyn FnMut(i64) -> String) -> String {
 /// The statements of a function that loads blocks.
 pub(super) struct Loads {
     pub code: String,
+    /// Starts the names of rows, so that one operand can have two blocks.
+    pub cursor: &'static str,
     bound: Vec<String>,
     block: [i64; 2],
     /// Part of a block may lie outside its buffer, and is then thrown away.
@@ -107,7 +127,7 @@ pub(super) struct Loads {
 
 impl Loads {
     pub fn new(block: [i64; 2], may_overrun: bool) -> Loads {
-        Loads { code: String::new(), bound: Vec::new(), block, may_overrun }
+        Loads { code: String::new(), cursor: "at", bound: Vec::new(), block, may_overrun }
     }
 
     /// Declares a name once.
@@ -123,7 +143,8 @@ impl Loads {
     pub fn row(&mut self, operand: &Operand, first: &str, index: [i64; 2]) -> (String, i64) {
         let Operand { name, access, .. } = operand;
         let lowest = access.lowest(self.block);
-        let (mut row, mut start, mut distance) = (format!("at_{name}"), format!("{first} + {lowest}"), -lowest);
+        let (mut row, mut start, mut distance) =
+            (format!("{}_{name}", self.cursor), format!("{first} + {lowest}"), -lowest);
         for (axis, stride) in access.strides.iter().enumerate() {
             match stride {
                 Some(stride) => distance += index[axis] * stride,

@@ -6,7 +6,7 @@ use super::maths::binary;
 use super::order::less;
 use super::planned::Operands;
 use super::unroll::unroll;
-use super::value::{Value, value_in_block};
+use super::value::{Value, input_in_block, value_in_block};
 use super::{Access, Program, Template, TensorArgument, Word, Writer, emit, list, place_rows, shader};
 use crate::dtype::DType;
 use crate::source::{BinaryOp, Term};
@@ -27,11 +27,23 @@ pub(crate) struct Consumer {
     pub block: [i64; 2],
     /// The elements that `store_values` takes.
     pub stored: i64,
-    /// Those are always all there, side by side, and aligned to the destination's word.
-    pub stores_whole: bool,
+    pub stores: Stores,
     pub constants: Vec<(&'static str, i64)>,
     /// The names of its `i32` uniforms.
     pub parameters: Vec<String>,
+}
+
+/// Where the elements of one `store_values` lie.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Stores {
+    /// Anywhere.
+    Apart,
+    /// Side by side, from anywhere in a word. They are narrow.
+    Unaligned,
+    /// Side by side, from the start of the destination's word.
+    Aligned,
+    /// The same, and they are always all there.
+    Whole,
 }
 
 fn result(terms: &[Term]) -> DType {
@@ -89,7 +101,9 @@ impl Consumer {
         let mut loads = Loads::new(self.block, !self.template.loads_exactly);
         let values = list((run * runs) as usize, &mut |n| {
             let index = [n as i64 % run, n as i64 / run];
-            value_in_block(&self.terms, operands, &|k| position(1 + k), index, 1, &mut loads).text
+            let input =
+                |k, term: &_, loads: &mut _| input_in_block(term, &operands[k], &position(1 + k), index, 1, loads);
+            value_in_block(&self.terms, index, &mut loads, &input).text
         });
         emit!(*out, "fn load_values(at: Place, values: ptr<function, Values>) {{");
         emit!(*out, "{}*values = array<Value, RUN * RESULTS>({values});\n}}", loads.code);
@@ -105,20 +119,27 @@ impl Consumer {
             emit!(*out, "}}");
         }
         emit!(*out, "fn store_values(position: i32, spacing: i32, count: i32, totals: array<Value, STORED>) {{");
-        if self.stores_whole || dst.width < 4 && self.stored * dst.width % 4 == 0 {
-            let is_whole = "count >= STORED && spacing == 1 && position * WIDTH % 4 == 0";
-            emit!(*out, "{}{{", if self.stores_whole { String::new() } else { format!("if ({is_whole}) ") });
-            let elements: Vec<Element> =
-                (0..self.stored).map(|n| Element { text: format!("element{n}"), origin: None }).collect();
-            (0..self.stored).for_each(|n| emit!(*out, "let element{n} = finish(totals[{n}]);"));
-            dst.store("position", self.stored * dst.width / 4, &|n| pack(&elements, dst.width, n), out);
-            emit!(*out, "{}}}", if self.stores_whole { "" } else { "return;\n" });
+        if self.stores == Stores::Apart {
+            emit!(*out, "for (var n = 0; n < STORED; n++) {{\nif (n < count) {{");
+            return emit!(*out, "store_value(position + n * spacing, totals[n]);\n}}\n}}\n}}");
         }
-        if !self.stores_whole {
-            emit!(
-                *out,
-                "for (var n = 0; n < STORED; n++) {{\nif (n < count) {{\nstore_value(position + n * spacing, totals[n]);\n}}\n}}"
-            );
+        let elements: Vec<Element> =
+            (0..self.stored).map(|n| Element { text: format!("element{n}"), origin: None }).collect();
+        (0..self.stored).for_each(|n| emit!(*out, "let element{n} = finish(totals[{n}]);"));
+        let (words, word) = (self.stored * dst.width / 4, |n| pack(&elements, dst.width, n));
+        match self.stores {
+            Stores::Unaligned => (0..=words).for_each(|n| {
+                let [low, high] = [n - 1, n].map(|n| if (0..words).contains(&n) { word(n) } else { "0u".into() });
+                emit!(*out, "store_shifted(position, count, {n}, {low}, {high});");
+            }),
+            Stores::Aligned => {
+                emit!(*out, "if (count >= STORED) {{");
+                dst.store("position", words, &word, out);
+                emit!(*out, "}} else {{");
+                dst.store_first("position", "count", words, &word, out);
+                emit!(*out, "}}");
+            }
+            _ => dst.store("position", words, &word, out),
         }
         emit!(*out, "}}");
     }

@@ -24,7 +24,7 @@ mod value;
 pub use argument::{Component, Storage, TensorArgument};
 pub(crate) use argument::{Texture, Word};
 pub(crate) use block::{Access, Spread};
-pub(crate) use consumer::Consumer;
+pub(crate) use consumer::{Consumer, Stores};
 pub(crate) use files::shader;
 pub(crate) use general::{ENTRY_ROWS, GENERAL_THREADS, GeneralKernel, place_rows};
 pub(crate) use planned::{Kernel, Template};

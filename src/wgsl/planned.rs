@@ -2,10 +2,10 @@
 
 use super::block::{Element, Loads, Operand, Spread, pack};
 use super::unroll::unroll;
-use super::value::{Value, value_in_block};
+use super::value::{Value, input_in_block, value_in_block};
 use super::{Access, Program, TensorArgument, Word, Writer, emit, list, shader};
 use crate::dtype::{DType, Kind};
-use crate::source::Term;
+use crate::source::{Term, is_plain_move};
 use std::hash::{Hash, Hasher};
 
 /// The hand-written part of a kernel.
@@ -57,6 +57,10 @@ pub(crate) struct Kernel {
     pub accesses: Vec<Access>,
     /// Some input's layout reaches outside its buffer, where the values do not matter.
     pub overruns: bool,
+    /// A block may have fewer rows, whose count `store_rows` takes.
+    pub has_ragged_rows: bool,
+    /// A bit for each input that `load_across` takes from the earlier row, for a block's first elements.
+    pub seams: u32,
     /// The neighbours along axis 0 that the source gives at once: a word's worth, or 1.
     pub per_value: i64,
     pub constants: Vec<(&'static str, i64)>,
@@ -134,21 +138,13 @@ impl Kernel {
     }
 
     /// `fn load_block(at, packed)`: the source's block at a cursor, packed with axis 0 fastest. Gives its words.
+    /// `load_across` does the same for a block whose `first` few elements are those of another.
     // It fills a pointer, since Safari has miscompiled functions that return 128 bytes or more.
     fn write_load_block(&self, operands: &[Operand], out: &mut String) -> i64 {
-        let mut loads = Loads::new(self.block, self.overruns || !self.template.loads_exactly);
+        let mut loads = Loads::new(self.block, self.overruns || self.has_ragged_rows || !self.template.loads_exactly);
         let firsts = (0..self.block[0] * self.block[1] * self.copies).step_by(self.per_value as usize);
         let mut elements: Vec<Element> = firsts
-            .map(|n| {
-                value_in_block(
-                    &self.terms,
-                    operands,
-                    &|k| format!("at.src{k}"),
-                    [n % self.block[0], n / self.block[0] / self.copies],
-                    self.per_value,
-                    &mut loads,
-                )
-            })
+            .map(|n| self.element(operands, [n % self.block[0], n / self.block[0] / self.copies], &mut loads))
             .collect();
         let width = self.terms[self.terms.len() - 1].dtype.width() * self.per_value;
         if let Some(spread) = self.spread {
@@ -157,18 +153,43 @@ impl Kernel {
         let words = (elements.len() as i64 * width + 3) / 4;
         let packed = list(words as usize, &mut |n| pack(&elements, width, n as i64));
         emit!(*out, "alias Packed = array<u32, PACKED_WORDS>;");
-        emit!(*out, "fn load_block(at: Cursor, block: ptr<function, Packed>) {{");
+        emit!(*out, "fn load_block(at: Cursor, block: ptr<function, Packed>) {{\nload_across(at, 0, at, block);\n}}");
+        emit!(*out, "fn load_across(earlier: Cursor, first: i32, at: Cursor, block: ptr<function, Packed>) {{");
         emit!(*out, "{}*block = array<u32, PACKED_WORDS>({packed});\n}}", loads.code);
         words
     }
 
-    /// `fn store_block(position, Stored)`, and `fn stored(position)` for what one row holds now. Gives its words.
+    fn element(&self, operands: &[Operand], index: [i64; 2], loads: &mut Loads) -> Element {
+        if is_plain_move(&self.terms) {
+            return loads.element(&operands[0], "at.src0", index);
+        }
+        value_in_block(&self.terms, index, loads, &|k, term, loads| {
+            let mut from = |cursor| {
+                loads.cursor = cursor;
+                input_in_block(term, &operands[k], &format!("{cursor}.src{k}"), index, self.per_value, loads)
+            };
+            match self.seams >> k & 1 {
+                0 => from("at"),
+                _ => format!("select({}, {}, first > {})", from("at"), from("earlier"), index[0]),
+            }
+        })
+    }
+
+    /// `fn store_block(position, Stored)`, and `store_rows` for the first few of its rows. Gives its words.
+    /// `fn stored(position)` gives what one row holds now.
     fn write_store_block(&self, dst: &Operand, out: &mut String) -> i64 {
         let [length, rows] = self.stored;
         let words = length * dst.width / 4;
         emit!(*out, "alias Stored = array<u32, STORED_WORDS>;\nfn store_block(position: i32, words: Stored) {{");
+        emit!(
+            *out,
+            "store_rows(position, {rows}, words);\n}}\nfn store_rows(position: i32, rows: i32, words: Stored) {{"
+        );
         for row in 0..rows {
             let position = if row == 0 { "position".into() } else { format!("(position + {row} * dst_stride1)") };
+            if self.has_ragged_rows && row > 0 {
+                emit!(*out, "if (rows == {row}) {{\nreturn;\n}}");
+            }
             dst.store(&position, words, &|n| format!("words[{}]", row * words + n), out);
         }
         let mut loads = Loads::new([length, 1], true);

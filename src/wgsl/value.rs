@@ -7,7 +7,7 @@ use super::order::{key, keyed_value};
 use super::statements::Call;
 use super::{Writer, emit, list};
 use crate::dtype::DType;
-use crate::source::{NodeId, Op, Term, is_plain_move};
+use crate::source::{NodeId, Op, Term};
 
 /// What `add_value` writes.
 pub(super) struct Value<'a> {
@@ -107,29 +107,33 @@ impl Writer {
     }
 }
 
-/// The source's value at an index of a block, whose k-th operand starts at `start(k)`. It is `per_value` elements.
-pub(super) fn value_in_block(
-    terms: &[Term],
-    operands: &[Operand],
-    start: &dyn Fn(usize) -> String,
+/// What `value` takes for an operand at an index of the block that starts at `first`. It is `per_value` elements.
+pub(super) fn input_in_block(
+    term: &Term,
+    operand: &Operand,
+    first: &str,
     index: [i64; 2],
     per_value: i64,
     loads: &mut Loads,
-) -> Element {
-    if is_plain_move(terms) {
-        return loads.element(&operands[0], &start(0), index);
+) -> String {
+    if !term.op.is_load() {
+        let (row, distance) = loads.row(operand, first, index);
+        return format!("{row} + {distance}");
     }
+    let mut parts: Vec<Element> =
+        (0..per_value).map(|next| loads.element(operand, first, [index[0] + next, index[1]])).collect();
+    if per_value == 1 { parts.remove(0).text } else { pack(&parts, operand.width, 0) }
+}
+
+/// The source's value at an index of a block. `input` gives what it takes for the k-th term that has a layout.
+pub(super) fn value_in_block(
+    terms: &[Term],
+    index: [i64; 2],
+    loads: &mut Loads,
+    input: &dyn Fn(usize, &Term, &mut Loads) -> String,
+) -> Element {
     let sources: Vec<&Term> = terms.iter().filter(|term| term.op.has_layout()).collect();
-    let inputs = list(operands.len(), &mut |k| {
-        let (operand, first) = (&operands[k], start(k));
-        if !sources[k].op.is_load() {
-            let (row, distance) = loads.row(operand, &first, index);
-            return format!("{row} + {distance}");
-        }
-        let mut parts: Vec<Element> =
-            (0..per_value).map(|next| loads.element(operand, &first, [index[0] + next, index[1]])).collect();
-        if per_value == 1 { parts.remove(0).text } else { pack(&parts, operand.width, 0) }
-    });
+    let inputs = list(sources.len(), &mut |k| input(k, sources[k], loads));
     let name = format!("element{}_{}", index[0], index[1]);
     Element { text: loads.bind(name, format_args!("value({inputs})")), origin: None }
 }

@@ -16,6 +16,7 @@ mod allowed;
 mod cases;
 mod draw;
 mod harness;
+mod ragged;
 mod random;
 mod trees;
 

@@ -45,7 +45,7 @@ fn steps_and_checks(calls: &[Call], device: &Device) -> Result<(Vec<Step>, Vec<I
     for call in calls {
         let step = call.clone().into_step(device, &mut pool, true)?;
         checks.iter_mut().for_each(|check| spread(&mut check.reaches, &step.flows.as_slice()[0]));
-        let own_checks = step.index_checks();
+        let own_checks = step.index_checks(true);
         let is_status = |temporary: &Allocation| own_checks.iter().any(|check| check.status.serial == temporary.serial);
         step.temporaries()
             .filter(|temporary| !is_status(temporary))

@@ -17,7 +17,7 @@ use crate::layout::{Axis, Space};
 use crate::limits::ceil_div;
 use crate::recording::{Dispatch, Shader};
 use crate::source::{BinaryOp, Expr};
-use crate::wgsl::{Access, Consumer, Template, Word, place_rows};
+use crate::wgsl::{Access, Consumer, Stores, Template, Word, place_rows};
 
 /// The blocks that a thread of a tuned consumer has in flight.
 pub(crate) const BATCH: i64 = 4;
@@ -74,7 +74,7 @@ impl<'a> Launcher<'a> {
             accesses,
             block: [block[0].extent, block[1].extent],
             stored: 1,
-            stores_whole: false,
+            stores: Stores::Apart,
             constants: vec![("threads", piece.limits.workgroup_threads)],
             parameters: Vec::new(),
         };
@@ -88,10 +88,12 @@ impl<'a> Launcher<'a> {
         let alignment =
             power_of_two_in(moving.fold(piece.space.offsets[0] | count, |bits, axis| bits | axis.strides[0])) * width;
         self.kernel.stored = count;
-        if self.work.is_tuned && count > 1 && spacing == 1 && extent % count == 0 && alignment >= 4 {
-            self.kernel.stores_whole = true;
-            self.kernel.accesses[0] =
-                piece.fit_to_window(0, Access { word: Word::within(alignment), ..Access::single(0, width) });
+        if self.work.is_tuned && count > 1 && spacing == 1 && alignment >= 4 {
+            self.kernel.stores = if extent % count == 0 { Stores::Whole } else { Stores::Aligned };
+            self.kernel.accesses[0] = piece
+                .fit_to_window(0, Access { word: Word::within(alignment), aligned: true, ..Access::single(0, width) });
+        } else if self.work.is_tuned && spacing == 1 && width < 4 && count * width % 4 == 0 {
+            self.kernel.stores = Stores::Unaligned;
         }
     }
 

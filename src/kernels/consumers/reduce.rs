@@ -3,6 +3,7 @@
 use super::{BATCH, Launcher, Piece, Work, cut};
 use crate::limits::ceil_div;
 use crate::recording::Dispatch;
+use crate::source::BinaryOp;
 use crate::wgsl::{Template, shader};
 
 static REDUCE: Template = Template {
@@ -38,6 +39,7 @@ pub(crate) fn launch(piece: &Piece, work: &Work, walked: usize, sharing: Sharing
     launch.constant("batch", if work.is_tuned { ceil_div(per_thread, ceil_div(per_thread, BATCH)) } else { 1 });
     launch.bound("levels", lanes.ilog2().into());
     launch.constant("joined", results);
+    launch.constant("adds", (work.combine == BinaryOp::Add).into());
     launch.parameter("block_step", lanes * parts);
     launch.runs_end(1);
     launch.end("result_end", 0, walked);
