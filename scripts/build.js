@@ -15,6 +15,8 @@ const OPTIMIZE = [
   '--reorder-functions-by-name',
   '--low-memory-unused',
 ];
+// 0 lifts the limit on blocks, each of which has its own codes.
+const ZOPFLI = { numiterations: 2, blocksplittingmax: 0 };
 
 /** @param {string} command @param {string[]} args */
 const run = (command, ...args) =>
@@ -36,7 +38,7 @@ async function buildWasm(name, feature) {
   const plain = ['--target=web', '--omit-default-module-path', '--remove-producers-section'];
   run('wasm-bindgen', compiled, ...plain, `--out-dir=${GENERATED}`, `--out-name=${name}`);
   run('wasm-opt', wasm, ...OPTIMIZE, '-o', wasm);
-  const packed = Buffer.from(await gzipAsync(readFileSync(wasm), { numiterations: 2 })).toString('base64');
+  const packed = Buffer.from(await gzipAsync(readFileSync(wasm), ZOPFLI)).toString('base64');
   writeFileSync(`${GENERATED}/${name}-wasm.ts`, `export default '${packed}' as string;\n`);
 }
 
