@@ -11,7 +11,11 @@ export const anchorOf = (heading) =>
     .replaceAll(' ', '-');
 
 const markdown = new Marked({
-  renderer: { heading: (html, depth, text) => `<h${depth} id="${anchorOf(text)}">${html}</h${depth}>\n` },
+  renderer: {
+    heading({ tokens, depth, text }) {
+      return `<h${depth} id="${anchorOf(text)}">${this.parser.parseInline(tokens)}</h${depth}>\n`;
+    },
+  },
   walkTokens(token) {
     if (token.type === 'link') token.href = token.href.replace(/^([^:]*)\.md\b/, '$1.html');
   },

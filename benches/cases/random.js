@@ -20,7 +20,7 @@ export function generator(seed) {
 
 /**
  * A view into a parent that has its axes in `order`, with some of them cropped, flipped or stepped.
- * @param {ReturnType<generator>} draw @param {number[]} shape @param {number[]} order @param {string[]} changes
+ * @param {ReturnType<typeof generator>} draw @param {number[]} shape @param {number[]} order @param {string[]} changes
  */
 function side(draw, shape, order, changes) {
   const cuts = shape.map(() => ({ before: 0, step: 1, after: 0 }));

@@ -26,7 +26,7 @@ function taps(from, to, filter, isBytes, i) {
 /** @type {(element: Elements, shape: number[], axis: number, to: number, filter: string, isBytes: boolean) => Elements} */
 export function resampled(element, shape, axis, to, filter, isBytes) {
   const stride = product(shape.slice(axis + 1));
-  /** @type {ReturnType<taps>[]} */
+  /** @type {ReturnType<typeof taps>[]} */
   const known = [];
   return (index) => {
     const [i, outer] = [Math.floor(index / stride) % to, Math.floor(index / stride / to)];

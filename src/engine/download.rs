@@ -157,7 +157,7 @@ impl State {
         // Nobody is left to tell if the reader went away.
         let read = self.read_back(source, Box::new(move |mapped| drop(reply.send(mapped))));
         self.flush();
-        let answer = self.device.log.ask(Some(read?).filter(|_| !is_of_everything));
+        let answer = self.device.log.ask((!is_of_everything).then_some(read?));
         let (device, engine) = (self.device.clone(), self.engine.upgrade());
         Ok(async move {
             let (mapped, failure) = (mapping.await, answer.await.ok().flatten());

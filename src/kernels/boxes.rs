@@ -157,7 +157,7 @@ impl<'a> Boxes<'a> {
         };
         // A plain move gains nothing from wider loads, which would add pipelines.
         let starts = shape.block_starts();
-        let outer = Some(&starts[..]).filter(|_| !is_plain_move(&piece.task.terms));
+        let outer = (!is_plain_move(&piece.task.terms)).then_some(&starts[..]);
         let mut launch =
             Launch::in_units(piece, &BOXES, space, outer, boxes.iter().map(|axis| axis.extent).product(), true);
         for axis in LEADING_AXES..LEADING_AXES + (constants.row_axes + constants.block_axes) as usize {

@@ -83,5 +83,5 @@ use shader_values;
 
 /// The greatest power of two that divides a number other than 0.
 fn power_of_two_in(value: i64) -> i64 {
-    1 << value.trailing_zeros()
+    value.isolate_lowest_one()
 }

@@ -116,7 +116,7 @@ impl<'a> Tiles<'a> {
             *axis = axis.stepped(axis.extent, -1);
         }
         // Loading several elements of A at once needs every input to run straight through them.
-        let straight = run.windows(2).take(GROUP_AXES - 1).take_while(|pair| pair[0].continues_in(&pair[1], 1)).count();
+        let straight = run.array_windows().take(GROUP_AXES - 1).take_while(|[a, b]| a.continues_in(b, 1)).count();
         let mut outer = run.split_off(1 + straight);
         while !origin.axes.is_empty() {
             let repeated = origin.axes.iter().position(|axis| piece.repeats_along(axis));

@@ -161,7 +161,7 @@ fn facts_agree_with_the_positions() {
         let distinct: BTreeSet<i64> = positions.iter().copied().collect();
         let (Some(&low), Some(&high)) = (distinct.first(), distinct.last()) else { return };
         assert_eq!(layout.span(), (low, high + 1));
-        assert_eq!(layout.is_dense(), positions.windows(2).all(|pair| pair[1] == pair[0] + 1));
+        assert_eq!(layout.is_dense(), positions.array_windows().all(|&[a, b]| b == a + 1));
         let mut space = Space::new(&[&layout]);
         space.normalize();
         assert_eq!(space.overlaps(), distinct.len() < positions.len(), "{layout}");

@@ -94,7 +94,7 @@ impl Space {
     pub fn common_run(&self) -> i64 {
         let Some(run) = self.axes.first().filter(|run| run.strides.iter().all(|&stride| stride == 1)) else { return 1 };
         let outer = self.axes[1..].iter().flat_map(|axis| &axis.strides).chain(&self.offsets);
-        1 << outer.fold(run.extent, |bits, value| bits | value).trailing_zeros()
+        outer.fold(run.extent, |bits, value| bits | value).isolate_lowest_one()
     }
 
     /// An axis that moves no operand.
@@ -151,7 +151,7 @@ impl Space {
         if positions > 64 * count {
             let mut sorted: Vec<i64> = visited.collect();
             sorted.sort_unstable();
-            return sorted.windows(2).any(|pair| pair[0] == pair[1]);
+            return sorted.array_windows().any(|[a, b]| a == b);
         }
         let mut seen = vec![0u8; (positions / 8 + 1) as usize];
         visited.any(|position| {

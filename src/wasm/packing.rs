@@ -26,7 +26,8 @@ fn forget_oldest(recent: &mut Recent) -> Vec<u8> {
 /// The shape comes first and the dtype last, where `packed.ts` reads them.
 pub(super) fn pack(source: Expr) -> Vec<u8> {
     RECENT.with_borrow_mut(|recent| {
-        let mut bytes = postcard::to_extend(&source, forget_oldest(recent)).expect("a vector has room for any source");
+        let mut bytes = forget_oldest(recent);
+        assert!(postcard::to_extend(&source, &mut bytes).is_ok(), "a vector has room for any source");
         bytes.push(source.dtype() as u8);
         recent.insert(0, (bytes, Rc::new(source)));
         recent[0].0.clone()
@@ -44,7 +45,9 @@ pub(super) fn unpack(bytes: &[u8]) -> Rc<Expr> {
             Some(0) => return recent[0].1.clone(),
             Some(place) => recent.remove(place),
             None => {
-                let source = postcard::from_bytes(bytes).expect("TypeScript hands back only what `pack` gave it");
+                let Ok(source) = postcard::from_bytes(bytes) else {
+                    panic!("TypeScript hands back only what `pack` gave it")
+                };
                 let mut kept = forget_oldest(recent);
                 kept.extend_from_slice(bytes);
                 (kept, Rc::new(source))

@@ -42,7 +42,7 @@ run(
   tarball,
   'vite@8',
   'webpack@5',
-  'webpack-cli@6',
+  'webpack-cli@8',
   'esbuild@0.28',
   'next@16',
   'react@19',
@@ -218,7 +218,7 @@ test('npm installs the last commit from its git URL', async () => {
 test('cargo packages the crate, and another crate runs it from its git URL', () => {
   run(checkout, 'cargo', 'package', '--allow-dirty', '--no-verify');
   const folder = write('dependent', {
-    'Cargo.toml': `[package]\nname = "dependent"\nedition = "2024"\n[dependencies]\npollster = "0.4"\nrestride = { git = "file://${checkout}" }\n${/\[profile\.dev\][^]*?(?=\n# )/.exec(readFileSync('Cargo.toml', 'utf8'))[0]}`,
+    'Cargo.toml': `[package]\nname = "dependent"\nedition = "2024"\n[dependencies]\npollster = "1"\nrestride = { git = "file://${checkout}" }\n${/\[profile\.dev\][^]*?(?=\n# )/.exec(readFileSync('Cargo.toml', 'utf8'))[0]}`,
     'Cargo.lock': readFileSync('Cargo.lock', 'utf8'),
     'src/main.rs': readFileSync('examples/transpose.rs', 'utf8'),
   });

@@ -66,7 +66,7 @@ function listen(half, other) {
     };
     if (!(event.key in steps)) return;
     event.preventDefault();
-    const next = current + steps[/** @type {keyof steps} */ (event.key)];
+    const next = current + steps[/** @type {keyof typeof steps} */ (event.key)];
     if (next >= 0 && next < size) select(half, other, (current = next));
   };
 }

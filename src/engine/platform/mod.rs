@@ -1,20 +1,19 @@
 //! What differs between a browser and a native program.
 
-#[cfg(target_arch = "wasm32")]
-pub(crate) mod adopt;
-#[cfg(target_arch = "wasm32")]
-mod browser;
-#[cfg(target_arch = "wasm32")]
-mod firefox;
-#[cfg(not(target_arch = "wasm32"))]
-mod native;
-#[cfg(all(target_arch = "wasm32", feature = "js"))]
-pub(crate) mod video;
-
-#[cfg(target_arch = "wasm32")]
-pub use browser::*;
-#[cfg(not(target_arch = "wasm32"))]
-pub use native::*;
+cfg_select! {
+    target_arch = "wasm32" => {
+        pub(crate) mod adopt;
+        mod browser;
+        mod firefox;
+        #[cfg(feature = "js")]
+        pub(crate) mod video;
+        pub use browser::*;
+    }
+    _ => {
+        mod native;
+        pub use native::*;
+    }
+}
 
 use crate::error::{Error, error};
 

@@ -60,7 +60,7 @@ impl<'a> Launcher<'a> {
         block: [Axis; 2],
         outer: &[Axis],
     ) -> Launcher<'a> {
-        let mut accesses = piece.accesses(piece.any_store(), &block, Some(outer).filter(|_| work.is_tuned));
+        let mut accesses = piece.accesses(piece.any_store(), &block, work.is_tuned.then_some(outer));
         accesses.truncate(accesses.len() - template.extras.len());
         for access in accesses[1..].iter_mut().filter(|_| !work.is_tuned) {
             access.strides = [0, 1].map(|k| (block[k].extent == 1).then_some(0));
