@@ -27,6 +27,7 @@ fn forget_oldest(recent: &mut Recent) -> Vec<u8> {
 pub(super) fn pack(source: Expr) -> Vec<u8> {
     RECENT.with_borrow_mut(|recent| {
         let mut bytes = forget_oldest(recent);
+        // Here and in `unpack`, `expect` would add the formatting of postcard's errors to the download.
         assert!(postcard::to_extend(&source, &mut bytes).is_ok(), "a vector has room for any source");
         bytes.push(source.dtype() as u8);
         recent.insert(0, (bytes, Rc::new(source)));
