@@ -6,7 +6,6 @@
 // With BY_VALUE a slot is one of a byte's values, and its bin is found only at the end.
 
 var<workgroup> slots: array<atomic<u32>, SLOTS>;
-var<workgroup> bad_guesses: atomic<u32>;
 
 struct Slice {
     first: i32,
@@ -84,14 +83,22 @@ fn tally_blocks(slice: Slice, own: i32, trusts_guesses: bool) {
 }
 
 // Guesses grow with their keys, so they are good for a whole bin if they are for its two ends.
-fn check_guesses(slice: Slice, index: u32) {
+// The slots may fill the workgroup's memory, so the first is borrowed for the answer.
+fn guesses_are_good(slice: Slice, index: u32) -> bool {
     for (var slot = i32(index); slot < slice.count; slot += THREADS) {
         let low = nearest_edge(slice, edges_ptr[slice.first + slot]);
         let high = nearest_edge(slice, edges_ptr[slice.first + slot + 1]);
         if (low < slot || high > slot + 1) {
-            atomicOr(&bad_guesses, 1u);
+            atomicOr(&slots[0], 1u);
         }
     }
+    workgroupBarrier();
+    let found = atomicLoad(&slots[0]);
+    workgroupBarrier();
+    if (index == 0u) {
+        atomicSub(&slots[0], found);
+    }
+    return found == 0u;
 }
 
 fn run_thread(thread: u32, index: u32) {
@@ -103,12 +110,11 @@ fn run_thread(thread: u32, index: u32) {
     var slice = Slice(first_bin, bins, edges_ptr[first_bin], select(key_before(end_key), end_key, is_last), 0.0);
     // The last bin may also hold its upper edge, so it does not tell a bin's width.
     slice.bins_per_unit = f32(bins - 1) / distance_of(edges_ptr[first_bin + bins - 1], slice.least);
-    check_guesses(slice, index);
-    workgroupBarrier();
+    let trusts_guesses = BY_VALUE == 1 || guesses_are_good(slice, index);
 
     // Two copies of the loop, so that the fast one holds no bisection.
     let own = select(block_step, group / slice_count * THREADS + i32(index), is_last || precedes(slice.least, end_key));
-    if (BY_VALUE == 1 || atomicLoad(&bad_guesses) == 0u) {
+    if (trusts_guesses) {
         tally_blocks(slice, own, true);
     } else {
         tally_blocks(slice, own, false);

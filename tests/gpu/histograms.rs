@@ -8,7 +8,7 @@ use crate::random::{Mirrored, place_values};
 use restride::reference::{self, Array};
 use restride::{Code, DType, Lazy};
 
-const BINS: [usize; 9] = [1, 2, 7, 10, 100, 256, 1000, 4097, 70_000];
+const BINS: [usize; 10] = [1, 2, 7, 10, 100, 256, 1000, 4096, 4097, 70_000];
 
 /// Without a range the GPU works out the edges, so a value within rounding of an inner one may be on either side.
 fn counts_within_rounding(x: &Mirrored<u128, Lazy>, bins: usize) -> Vec<Allowed> {

@@ -12,8 +12,8 @@ static COUNT: Template = Template {
     loads_exactly: false,
 };
 
-/// These nearly fill the workgroup memory that every device has.
-pub(crate) const MOST_SLOTS: i64 = 4080;
+/// These fill the workgroup memory that every device has.
+pub(crate) const MOST_SLOTS: i64 = 4096;
 /// Enough to fill a large GPU. Each adds its slots to the result.
 const MOST_WORKGROUPS: i64 = 1024;
 const LEAST_BLOCKS_PER_THREAD: i64 = 8;
