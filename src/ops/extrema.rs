@@ -54,7 +54,7 @@ impl Operation for ArgExtremum {
             key.with_tiebreak(&countdown)?
         };
         let finish = |best: &Expr| {
-            let counted = if fits_key { best.clone() } else { best.key_and_tiebreak()?[1].clone() };
+            let counted = if fits_key { best.clone() } else { best.high_and_low()?[1].clone() };
             counted.unary(UnaryOp::Not)?.with_scalar(And, mask)?.cast(DType::Int32)
         };
         plan.reduce(

@@ -75,10 +75,12 @@ impl Histogram {
         let (low, high) = (find(Extremum::Min, f32::MAX.into())?, find(Extremum::Max, f32::MIN.into())?);
         if dtype == DType::Float32 {
             let bin = Expr::index_along(&[bins + 1], 0, dtype)?;
-            // In halves, since the range's length may be past float32's.
-            let [half_low, half_high] = [low.with_scalar(Mul, 0.5)?, high.with_scalar(Mul, 0.5)?];
-            let half_step = half_high.binary(Sub, &half_low)?.with_scalar(Div, bins)?;
-            let start = bin.binary(Mul, &half_step)?.binary(Add, &half_low)?.with_scalar(Mul, 2)?;
+            // Scaled towards 1, so that the range's length cannot overflow, nor a step or an edge be flushed to zero.
+            let is_small = low.unary(UnaryOp::Abs)?.binary(Maximum, &high.unary(UnaryOp::Abs)?)?.with_scalar(Lt, 1)?;
+            let power = is_small.cast(DType::Int32)?.with_scalar(Mul, 128)?.with_scalar(Sub, 64)?;
+            let (first, last) = (low.times_two_to(&power)?, high.times_two_to(&power)?);
+            let step = last.binary(Sub, &first)?.with_scalar(Div, bins)?;
+            let start = bin.binary(Mul, &step)?.binary(Add, &first)?.times_two_to(&power.unary(UnaryOp::Neg)?)?;
             let start = start.binary(Maximum, &low)?.binary(Minimum, &high)?;
             return bin.with_scalar(Eq, 0)?.choose(&low, &bin.with_scalar(Eq, bins)?.choose(&high, &start)?);
         }

@@ -25,11 +25,8 @@ impl TopK {
         let (mut shape, k) = (source.shape.clone(), self.count);
         let extent = std::mem::replace(&mut shape[resolve_axis(self.axis, source.shape.len())?], k);
         ensure!((0..=extent).contains(&k), InvalidArgument, "k is {k}, and must be from 0 to the axis's {extent}");
-        ensure!(
-            k <= MOST_KEPT && extent < 1 << 30,
-            LimitExceeded,
-            "{k} of {extent} is past topk's limit of {MOST_KEPT} of 2^30"
-        );
+        ensure!(k <= MOST_KEPT, LimitExceeded, "k is {k}, past topk's limit of {MOST_KEPT}");
+        ensure!(extent < 1 << 30, LimitExceeded, "topk needs an axis shorter than 2^30, not {extent}");
         Ok([source.dtype(), DType::Int32].map(|dtype| Outline { shape: shape.clone(), dtype }))
     }
 
@@ -55,10 +52,8 @@ impl Job for TopK {
             key = is_negative_zero.choose(&positive?, &key)?;
             tiebreak = tiebreak.binary(Add, &is_negative_zero.cast(DType::Uint32)?)?;
         }
-        let [key, tiebreak] = plan
-            .greatest_keys(&self.directed(key)?.with_tiebreak(&tiebreak)?, self.count)?
-            .expr()
-            .key_and_tiebreak()?;
+        let [key, tiebreak] =
+            plan.greatest_keys(&self.directed(key)?.with_tiebreak(&tiebreak)?, self.count)?.expr().high_and_low()?;
 
         let mut value = self.directed(key)?.keyed_value(Extremum::Max, dtype)?;
         if dtype.kind() == Kind::Float {

@@ -47,6 +47,14 @@ impl Expr {
         self.binary(op, &self.scalar(value)?)
     }
 
+    /// Scales a finite float32 by an int32 power of two. It works on a float64's exponent, so subnormals survive.
+    pub fn times_two_to(&self, power: &Expr) -> Result<Expr> {
+        let [high, low] = self.cast(DType::Float64)?.high_and_low()?;
+        let high = high.binary(BinaryOp::Add, &power.with_scalar(BinaryOp::Mul, 1 << 20)?.cast(DType::Uint32)?)?;
+        let scaled = Expr::combine(Node::new(Op::Pair { low: 0, high: 1 }, DType::Float64), &[&low, &high])?;
+        self.with_scalar(BinaryOp::Eq, 0)?.choose(self, &scaled.cast(DType::Float32)?)
+    }
+
     /// NumPy's `where`, with this source as the condition.
     pub fn choose(&self, if_true: &Expr, if_false: &Expr) -> Result<Expr> {
         let (condition, first, second) = (self.dtype(), if_true.dtype(), if_false.dtype());

@@ -23,8 +23,8 @@ impl Expr {
         Expr::combine(Node::new(Op::Pair { low: 0, high: 1 }, dtype), &[tiebreak, self])
     }
 
-    /// The inverse of `with_tiebreak`.
-    pub fn key_and_tiebreak(&self) -> Result<[Expr; 2]> {
+    /// The high half of the bits, and the lowest word: the inverse of `with_tiebreak`.
+    pub fn high_and_low(&self) -> Result<[Expr; 2]> {
         let part = |is_high, dtype| Expr::combine(Node::new(Op::Part { is_high, input: 0 }, dtype), &[self]);
         Ok([part(true, DType::carrier(self.dtype().width() / 2))?, part(false, DType::Uint32)?])
     }

@@ -18,7 +18,7 @@ fn counts_within_rounding(x: &Mirrored<u128, Lazy>, bins: usize) -> Vec<Allowed>
     values.sort_by(f64::total_cmp);
     let edges = reference::bin_edges(bins, reference::finite_range(&values), dtype);
     let epsilon = if FLOATS.contains(&dtype) { f32::EPSILON.into() } else { f64::EPSILON };
-    let slack = 4.0 * epsilon * edges[0].abs().max(edges[bins].abs()) + f64::from(f32::MIN_POSITIVE);
+    let slack = 4.0 * epsilon * edges[0].abs().max(edges[bins].abs()) + f64::from(f32::from_bits(1));
     let below = |edge: usize, by: f64| match edge {
         0 => 0.0,
         _ if edge == bins => values.len() as f64,
@@ -90,12 +90,23 @@ gpu_tests! {
             (&[5.0; 3][..], 4),
             (&[], 3),
             (&[f64::NAN, f64::INFINITY], 2),
+            (&[f64::NAN, f64::INFINITY], 5000),
             (&[-3e38, 1.0, 3e38], 5),
             (&[0.0, 0.3, 1.0], 1 << 20),
         ] {
             let array = line(values.iter().map(|&value| rounded(value, DType::Float32)).collect());
             let x = Mirrored { source: upload(&case.gpu, &array, DType::Float32).lazy(), array };
             check(&mut case, &x, bins, None).await;
+        }
+    }
+
+    async fn its_own_range_may_have_any_size() {
+        let gpu = gpu().await;
+        for unit in [1e-42f32, 1.2e-38, 1e-30, 0.2, 1.0, 8e37] {
+            for (multiples, counts) in [([0.0, 1.0, 2.0, 4.0], [2, 1, 1]), ([-4.0, -2.0, 0.0, 1.0], [1, 1, 2])] {
+                let x = gpu.from_slice(&multiples.map(|multiple| multiple * unit), &[4]).unwrap();
+                assert_eq!(x.histogram(3, None, None).unwrap().read::<u32>().await.unwrap(), counts, "{unit:e}");
+            }
         }
     }
 
