@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 
 /** Stops further growth. The aim is 250,000; docs/architecture.md says where the bytes go. */
-export const BUDGET_BYTES = 336_000;
+export const BUDGET_BYTES = 337_000;
 
 /**
  * The gzipped bytes of index.js and of every module that it loads, the wasm among them.

@@ -68,6 +68,7 @@ fn main(
     @builtin(num_workgroups) grid: vec3u,
     @builtin(local_invocation_index) lane: u32,
 ) {
+    grid_is_empty = grid.x == 0u;
     load_axes();
     start_thread(group.y * grid.x + group.x, lane, grid.z);
 }

@@ -8,6 +8,7 @@
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) grid: vec3u) {
+    grid_is_empty = grid.x == 0u;
     let entry = id.y * ENTRY_ROWS;
     let unit = id.z * grid.x * THREADS + id.x;
     if (unit < u32(table[entry].x)) {

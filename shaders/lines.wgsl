@@ -31,5 +31,6 @@ fn main(
     @builtin(num_workgroups) grid: vec3u,
     @builtin(local_invocation_index) index: u32,
 ) {
+    grid_is_empty = grid.x == 0u;
     start_thread((group.y * grid.x + group.x) * THREADS + index, index % THREADS, grid.z);
 }

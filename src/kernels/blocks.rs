@@ -138,11 +138,12 @@ fn block_shape(piece: &Piece, copies: i64) -> (Family, [(usize, i64); 2]) {
             (Family::ShortAxis, [(0, fill(run, vector)), (a, axes[a].extent)])
         }
         Some(a) => {
-            let rows = (16 / piece.width(main)).min(MOST_ROWS);
+            let length = fill(run, vector);
+            let rows = (16 / piece.width(main)).min(MOST_ROWS).min(piece.task.most_values() / length);
             // A tile is slow for inputs in both orders, so for those an odd axis gets a ragged block.
             let whole = fill(&axes[a], rows);
             let rows = if whole < 4 && piece.has_mixed_orders() { rows.min(axes[a].extent) } else { whole };
-            (Family::Blocks, [(0, fill(run, vector)), (a, rows)])
+            (Family::Blocks, [(0, length), (a, rows)])
         }
         None => {
             // Wide loads matter more than wide stores, so a long run that narrows is cut by its input's vectors.
@@ -163,6 +164,9 @@ impl<'a> Blocks<'a> {
         let copies = pixel_copies(piece);
         let (family, parts) = block_shape(piece, copies);
         let (mut cut, [(_, length), (_, rows)], vector) = (Cut::new(piece, parts), parts, 16 / piece.width(0));
+        if length * rows > 2 * piece.task.most_values() {
+            return None;
+        }
         if copies > 1 {
             cut.outer.axes[1].extent = 1;
         }
@@ -231,7 +235,8 @@ impl<'a> Blocks<'a> {
             _ => (&SHORT, [ACROSS_UNALIGNED, ACROSS]),
         };
         let block_bytes = self.stored[0] * self.stored[1] * width.max(piece.width(piece.task.main));
-        let repeat = (self.bytes_per_thread() / block_bytes).max(1);
+        let affordable = piece.task.most_values() / (self.stored[0] * self.stored[1]);
+        let repeat = (self.bytes_per_thread() / block_bytes).min(affordable).max(1);
         let order = orders[usize::from(self.stores_whole_sectors())];
         let mut launch = self.cut.launch(piece, template, dst, repeat, order);
         (launch.kernel.stored, launch.kernel.copies) = (self.stored, self.copies);

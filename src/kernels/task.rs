@@ -5,6 +5,11 @@ use crate::dtype::DType;
 use crate::layout::{Layout, Space};
 use crate::source::{Expr, Memory, Op, Term, View, is_plain_move};
 
+/// A compile takes seconds once a thread has this many instructions, and its time grows faster than they do.
+const MOST_INSTRUCTIONS: i64 = 6000;
+/// A thread of any tuned kernel may compute this many values.
+const LEAST_VALUES: i64 = 32;
+
 pub(crate) struct Operand {
     pub op: Op,
     pub width: i64,
@@ -114,6 +119,20 @@ impl Task {
             let transposed = self.large_inputs(space).find(is_transposed);
             self.main = transposed.unwrap_or(self.main);
         }
+    }
+
+    fn affordable_values(&self) -> i64 {
+        MOST_INSTRUCTIONS / self.terms.iter().map(Term::instructions).sum::<i64>().max(1)
+    }
+
+    /// The values that one thread may compute, a power of two.
+    pub fn most_values(&self) -> i64 {
+        1 << self.affordable_values().max(LEAST_VALUES).ilog2()
+    }
+
+    /// Whether even the smallest tuned kernel would take too long to compile.
+    pub fn is_too_long_to_tune(&self) -> bool {
+        self.affordable_values() < LEAST_VALUES / 2
     }
 
     fn move_as(&mut self, width: i64) {

@@ -93,6 +93,8 @@ fn reason_to_stay_general(piece: &Piece, tuning: &Tuning, limits: &Limits) -> Op
         Some("it is too small to repay a kernel of its own")
     } else if piece.windows.len() > MOST_TUNED_OPERANDS {
         Some("it has too many inputs for a tuned kernel")
+    } else if piece.task.is_too_long_to_tune() {
+        Some("a tuned kernel of so much arithmetic would take too long to compile")
     } else {
         (!tuning.allows_tuned_kernels).then_some("general kernels were asked for")
     }

@@ -169,6 +169,7 @@ impl Plan {
         // Once there is a second round, a small source is done soonest with one batch for each thread.
         let is_spread = is_exact && parts > 1 && lanes == most_lanes;
         let parts = if is_spread { parts.max((BUSY_THREADS / 2 / threads).min(per_lane / BATCH)) } else { parts };
+        let results = results.min(power_of_two_within(task.most_values() / run));
         Sharing { run, results: if is_tuned && (is_across || parts == 1) { results } else { 1 }, lanes, parts }
     }
 }

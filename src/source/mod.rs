@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod combine;
+mod effort;
 mod iterators;
 mod keys;
 mod maths;

@@ -51,8 +51,15 @@ pub(crate) fn append_line(out: &mut String, text: std::fmt::Arguments) {
 }
 
 /// Helpers that any kernel may call.
-const LIBRARY: [&str; 6] =
-    [shader!("words"), shader!("integers"), shader!("floats"), shader!("keys"), shader!("maths"), shader!("pixels")];
+const LIBRARY: [&str; 7] = [
+    shader!("branches"),
+    shader!("words"),
+    shader!("integers"),
+    shader!("floats"),
+    shader!("keys"),
+    shader!("maths"),
+    shader!("pixels"),
+];
 
 /// WGSL under construction.
 #[derive(Default)]

@@ -30,7 +30,13 @@ impl Writer {
                 parameters
                     .push(format!("x{id}: {}", if term.op.is_load() { bits_type(term.dtype.width()) } else { "i32" }));
             }
-            emit!(body, "let n{id} = {};", self.term_code(value, id, operand));
+            let code = self.term_code(value, id, operand);
+            if term.branches() {
+                let bits = bits_type(term.dtype.width());
+                emit!(body, "var n{id}: {bits};\nif (!grid_is_empty) {{\nn{id} = {code};\n}}");
+            } else {
+                emit!(body, "let n{id} = {code};");
+            }
         }
         let last = value.terms.len() - 1;
         let bits = bits_type(value.terms[last].dtype.width());

@@ -1,7 +1,7 @@
 // The lazy maths through the JavaScript API. tests/gpu compares every dtype and special value with the reference.
 
 import { DTYPES } from 'restride';
-import { each, equal, throws } from './support.js';
+import { each, equal, onBothTiers, throws } from './support.js';
 
 const FLOATS = [0.25, 0.5, 1.5, 2, 2.5, 7.75];
 const INTEGERS = [-128, -5, 0, 2, 6, 127];
@@ -125,3 +125,14 @@ export async function chainsInScopesProgramsAndOut(gpu) {
   program.dispose();
   equal(gpu.memory().liveBytes, liveBytes);
 }
+
+/** Chromium's software adapter would never finish these compiles if each value's branches lay side by side in a loop. */
+export const sumsOfTermsWithBranchesCompile = () =>
+  onBothTiers(async (gpu) => {
+    const a = gpu.from(
+      Uint8Array.from({ length: 8 * 1024 }, (_, i) => i % 8),
+      { shape: [8, 1024] },
+    );
+    each(await a.cast('float32').pow(2).sum(1).read(), 8, () => 128 * 140);
+    each(await gpu.transform({ a }, 'a > 0 && a < 5', 'bool').sum(1, { dtype: 'int32' }).read(), 8, () => 512);
+  });

@@ -30,8 +30,24 @@ gpu_tests! {
                 let input = case.view(&before_permuting(&shape, &axes), dtype, Draw::Ties).mirrored().permute(&axes);
                 chain = chain.binary(case.one_of(&[Add, Sub]), &input.cast(computed));
             }
+            // A long chain of float16 gets smaller blocks.
+            let chain = (0..case.one_of(&[0, 0, 5])).fold(chain, |chain, _| chain.with_scalar(Add, 1.0));
             let what = case.to_string();
             check_batches(&case.gpu, &mut case.rng, &chain.cast(stored), &[1], &what).await;
+        }
+    }
+
+    async fn a_longer_chain_gets_a_smaller_block_and_at_last_the_general_kernel() {
+        let (gpu, rng) = (gpu_with(TUNED).await, &mut fastrand::Rng::with_seed(1));
+        let array = Draw::Ties.array(rng, &[64, 64], DType::Float16);
+        let x = Mirrored { source: upload(&gpu, &array, DType::Float16), array };
+        let dst = gpu.zeros(&[64, 64], DType::Int8).unwrap();
+        for (steps, kernel, values) in [(0, "blocks", 128), (2, "blocks", 64), (6, "blocks", 32), (20, "general", 0)] {
+            let sum = x.binary(Add, &x.permute(&[1, 0]));
+            let chain = (0..steps).fold(sum, |chain, _| chain.with_scalar(Add, 1.0)).cast(DType::Int8);
+            let step = gpu.explain(&dst, &chain.source).unwrap().remove(0);
+            assert_eq!((step.kernel, step.wgsl.matches("= value(").count()), (kernel, values), "{steps} steps");
+            assert_computes(&chain.source, &chain.array, &format!("{steps} steps")).await;
         }
     }
 

@@ -40,16 +40,7 @@ pub(crate) fn launch(piece: &Piece, work: &Work, bins: Bins) -> Option<Dispatch>
     let slices = if bins.are_bytes { 1 } else { ceil_div(bins.count, slots) };
     launch.constant("slots", slots);
     launch.parameter("slice_count", slices);
-    launch.constant(
-        "batch",
-        if !work.is_tuned {
-            1
-        } else if bins.are_bytes {
-            BATCH
-        } else {
-            2
-        },
-    );
+    launch.constant("batch", launch.batch(if bins.are_bytes { BATCH } else { 2 }));
     launch.constant("by_value", bins.are_bytes.into());
     launch.constant("are_floats", bins.are_floats.into());
     launch.parameter("bin_count", bins.count);

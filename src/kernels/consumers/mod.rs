@@ -106,6 +106,12 @@ impl<'a> Launcher<'a> {
         self.scalars.push(value as u32);
     }
 
+    /// The blocks that a thread has in flight: up to `wanted` if the kernel is tuned.
+    fn batch(&self, wanted: i64) -> i64 {
+        let affordable = self.piece.task.most_values() / (self.block[0].extent * self.block[1].extent);
+        if self.work.is_tuned { affordable.clamp(1, wanted) } else { 1 }
+    }
+
     /// The bound of a loop: unrolled if the kernel is tuned, or if there is no loop at all.
     fn bound(&mut self, name: &'static str, value: i64) {
         if self.work.is_tuned || value == 0 {

@@ -36,7 +36,7 @@ pub(crate) fn launch(piece: &Piece, work: &Work, walked: usize, sharing: Sharing
     let blocks: i64 = space.axes[..walked].iter().map(|axis| axis.extent).product();
     // Batches of equal size waste the fewest loads.
     let per_thread = ceil_div(blocks, lanes * parts);
-    launch.constant("batch", if work.is_tuned { ceil_div(per_thread, ceil_div(per_thread, BATCH)) } else { 1 });
+    launch.constant("batch", ceil_div(per_thread, ceil_div(per_thread, launch.batch(BATCH))));
     launch.bound("levels", lanes.ilog2().into());
     launch.constant("joined", results);
     launch.constant("adds", (work.combine == BinaryOp::Add).into());

@@ -19,16 +19,7 @@ pub(crate) fn launch(piece: &Piece, work: &Work, sharing: Sharing, line_length: 
     let mut launch = Launcher::new(piece, &SCAN, work, block, &space.axes);
     let stored = &piece.space.axes[usize::from(results > 1)];
     launch.stores(run * results, if results > 1 { stored.extent } else { line_length }, stored.strides[0], &space.axes);
-    launch.constant(
-        "joined",
-        if !work.is_tuned {
-            1
-        } else if run * results == 1 {
-            2 * BATCH
-        } else {
-            BATCH
-        },
-    );
+    launch.constant("joined", launch.batch(if run * results == 1 { 2 * BATCH } else { BATCH }));
     launch.bound("levels", lanes.ilog2().into());
     launch.parameter("line_length", line_length);
     launch.end("result_end", 0, 1);
