@@ -41,6 +41,7 @@ impl Histogram {
         let step = (high - low) / self.bins as f64;
         let starts = (0..self.bins).map(|bin| bin as f64 * step + low);
         let edges: Vec<Scalar> = if compared == DType::Float32 {
+            let starts = starts.take_while(|&start| start as f32 <= f32::MAX && high as f32 >= f32::MIN);
             starts.chain([high]).map(|edge| edge.clamp(f32::MIN.into(), f32::MAX.into()).into()).collect()
         } else {
             let least = if own.kind() == Kind::Signed { -1i128 << (8 * own.width() - 1) } else { 0 };

@@ -99,12 +99,10 @@ impl Operation for Reduce {
             Reduction::Mean if count == 0 => plan.set(dst, &dst.expr().scalar(f64::NAN)?),
             Reduction::Sum | Reduction::Mean => {
                 let is_mean = self.reduction == Reduction::Mean;
-                // Narrow integers add exactly, which a mean in floats would not.
-                let is_exact = is_mean
-                    && self.dtype.is_none()
-                    && source.dtype().width() < 4
-                    && source.dtype().kind() != Kind::Float;
-                let added = if is_exact { DType::Int64 } else { dtype };
+                // Integers add exactly where 64 bits hold their sum, which a mean in floats would not.
+                let own = source.dtype();
+                let is_exact = is_mean && self.dtype.is_none() && own.width() < 8 && own.kind() != Kind::Float;
+                let added = if is_exact { sum_dtype("mean", own, None)? } else { dtype };
                 let finish = |total: &Expr| match is_mean {
                     true => total.cast(DType::Float32)?.with_scalar(BinaryOp::Div, count)?.cast(dtype),
                     false => total.cast(dtype),

@@ -110,6 +110,21 @@ gpu_tests! {
         }
     }
 
+    async fn a_range_may_reach_past_every_float32() {
+        let gpu = gpu().await;
+        let array = line([f32::MIN, 0.0, f32::MAX, f32::INFINITY].map(|value| value.to_bits().into()).into());
+        let x = upload(&gpu, &array, DType::Float32);
+        for (range, counts) in [
+            ([0.0, 1e300], [2, 0, 0]),
+            ([-1e300, 0.0], [0, 0, 2]),
+            ([-1e300, 1e300], [0, 3, 0]),
+            ([1e299, 1e300], [0; 3]),
+            ([-1e300, -1e299], [0; 3]),
+        ] {
+            assert_eq!(x.histogram(3, Some(range), None).unwrap().read::<u32>().await.unwrap(), counts, "{range:?}");
+        }
+    }
+
     async fn counts_may_overwrite_their_source() {
         let x = gpu().await.from_slice(&[3u32, 3, 0, 3], &[4]).unwrap();
         x.histogram(4, Some([0.0, 4.0]), Some(&x)).unwrap();

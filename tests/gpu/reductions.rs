@@ -8,7 +8,7 @@ use crate::random::{Mirrored, place_values};
 use fastrand::Rng;
 use restride::Reduction::{self, *};
 use restride::reference::{self, Array};
-use restride::{Code, DType, Kernels, Lazy, Limits, ReduceOptions, Slice, Tensor};
+use restride::{BinaryOp, Code, DType, Kernels, Lazy, Limits, ReduceOptions, Slice, Tensor};
 
 /// What `add` gives for a source that is cast to `dtype`. A float may be off by a share of its terms' sizes.
 fn sums(x: &Mirrored<u128, Lazy>, dtype: DType, add: impl Fn(&Array<u128>, DType) -> Array<u128>) -> Array<Allowed> {
@@ -95,6 +95,25 @@ gpu_tests! {
             let what = format!("{:?} along {named:?} as {asked:?}", x.source);
             case.check(dtype, &expected, &what, |out| x.source.cumsum(named, asked, out)).await;
         }
+    }
+
+    async fn long_chains_are_added_in_smaller_batches() {
+        for mut case in cases(6).await {
+            let shape = case.lines();
+            let halves = case.view(&shape, DType::Int8, Draw::Ties).mirrored().cast(DType::Float16);
+            let x = (0..4).fold(halves, |chain, _| chain.with_scalar(BinaryOp::Add, 1.0));
+            check_reduction(&mut case, Sum, &x, Some(DType::Float32)).await;
+            let (axis, dtype) = (case.rng.usize(..shape.len()), DType::Int32);
+            let expected = sums(&x, dtype, |terms, dtype| reference::cumsum(terms, dtype, axis));
+            case.check(dtype, &expected, "cumsum", |out| x.source.cumsum(Some(axis as i64), Some(dtype), out)).await;
+        }
+    }
+
+    async fn a_mean_of_32_bit_integers_adds_them_exactly() {
+        let gpu = gpu().await;
+        let mean = async |x: Tensor| x.reduce(Mean, None, Default::default()).unwrap().read::<f32>().await.unwrap();
+        assert_eq!(mean(gpu.from_slice(&[16_777_217i32, -16_777_216], &[2]).unwrap()).await, [0.5]);
+        assert_eq!(mean(gpu.from_slice(&[u32::MAX; 8192], &[8192]).unwrap()).await, [u32::MAX as f32]);
     }
 
     async fn minus_zero_is_below_zero_wherever_it_is() {
