@@ -70,7 +70,10 @@ impl Scalar {
         let mask = u64::MAX >> (64 - 8 * dtype.width());
         let lowest = if dtype.kind() == Kind::Signed { -1 - i128::from(mask / 2) } else { 0 };
         let fitting = self.integer().filter(|value| (lowest..=lowest + i128::from(mask)).contains(value));
-        ensure!(fitting.is_some(), DtypeMismatch, "{dtype} cannot hold {self}; cast to a dtype that can");
+        let may_be_rounded = dtype.width() == 8 && matches!(self, Scalar::Float(value) if value.abs() > EXACT_FLOATS);
+        let remedy =
+            if may_be_rounded { "past 2^53, give a BigInt, or in Rust an integer" } else { "cast to a dtype that can" };
+        ensure!(fitting.is_some(), DtypeMismatch, "{dtype} cannot hold {self}; {remedy}");
         Ok(fitting.unwrap_or(0) as u64 & mask)
     }
 }
@@ -127,10 +130,9 @@ mod tests {
     fn integers_must_fit() {
         assert_eq!(Scalar::from(-128).bits(DType::Int8).unwrap(), [0x80, 0, 0, 0]);
         assert_eq!(Scalar::from(u64::MAX).bits(DType::Uint64).unwrap(), [!0, !0, 0, 0]);
-        for (value, dtype) in
-            [(128.0, DType::Int8), (-1.0, DType::Uint8), (0.5, DType::Int32), (2f64.powi(63), DType::Int64)]
-        {
+        for (value, dtype) in [(128.0, DType::Int8), (-1.0, DType::Uint8), (0.5, DType::Int64)] {
             assert!(Scalar::Float(value).bits(dtype).unwrap_err().message().contains("cast"));
         }
+        assert!(Scalar::Float(2f64.powi(53) + 2.0).bits(DType::Int64).unwrap_err().message().contains("BigInt"));
     }
 }
