@@ -130,9 +130,11 @@ mod tests {
     fn integers_must_fit() {
         assert_eq!(Scalar::from(-128).bits(DType::Int8).unwrap(), [0x80, 0, 0, 0]);
         assert_eq!(Scalar::from(u64::MAX).bits(DType::Uint64).unwrap(), [!0, !0, 0, 0]);
-        for (value, dtype) in [(128.0, DType::Int8), (-1.0, DType::Uint8), (0.5, DType::Int64)] {
+        for (value, dtype) in [(128.0, DType::Int8), (-1.0, DType::Uint8), (0.5, DType::Int32), (0.5, DType::Int64)] {
             assert!(Scalar::Float(value).bits(dtype).unwrap_err().message().contains("cast"));
         }
-        assert!(Scalar::Float(2f64.powi(53) + 2.0).bits(DType::Int64).unwrap_err().message().contains("BigInt"));
+        for value in [2f64.powi(53) + 2.0, 2f64.powi(63)] {
+            assert!(Scalar::Float(value).bits(DType::Int64).unwrap_err().message().contains("BigInt"));
+        }
     }
 }
